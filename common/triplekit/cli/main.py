@@ -1,0 +1,67 @@
+"""Parses the command line, runs one command, and turns a user's mistake into a message."""
+
+import argparse
+import importlib
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from triplekit.errors import TriplekitError
+
+# Each has a module here with `add_arguments(parser)` and `run(arguments)`. Only the one in use is imported.
+COMMANDS = {
+    "train": "train a model on labelled texts",
+    "evaluate": "score a trained model on labelled texts",
+    "predict": "extract triples from texts",
+    "score": "score a file of predictions against a file of labels",
+    "inspect": "describe labelled data before training on it",
+    "convert": "rewrite labelled data in another format",
+    "export": "write a trained model as a TensorFlow SavedModel",
+    "graph": "merge predictions into a knowledge graph",
+}
+
+
+def build_parser(command: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="triplekit", description="Joint entity and relation extraction.")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        subparser = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if name == command:
+            module = importlib.import_module(f"triplekit.cli.{name}")
+            module.add_arguments(subparser)
+            subparser.set_defaults(handler=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    arguments = build_parser(words[0] if words else None).parse_args(words)
+    _set_up_output()
+    try:
+        return arguments.handler(arguments) or 0
+    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (TriplekitError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+
+
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+
+
+def _set_up_output() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(_Formatter())
+    logger = logging.getLogger("triplekit")
+    logger.handlers = [handler]
+    logger.setLevel(logging.INFO)

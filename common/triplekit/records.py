@@ -1,0 +1,52 @@
+"""Texts and their triples. Offsets count Unicode code points, and an end is exclusive."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    """A piece of a text. Labels may lack offsets; where there are offsets, they select `text`."""
+
+    text: str
+    start: int | None = None
+    end: int | None = None
+    type: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return _present(text=self.text, start=self.start, end=self.end, type=self.type)
+
+
+@dataclass(frozen=True, slots=True)
+class Triple:
+    """One fact. Predictions have a score from 0 to 1; labels have none."""
+
+    subject: Entity
+    relation: str
+    object: Entity
+    score: float | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return _present(
+            subject=self.subject.to_json(), relation=self.relation, object=self.object.to_json(), score=self.score
+        )
+
+    def __str__(self) -> str:
+        return f"({self.subject.text}, {self.relation}, {self.object.text})"
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A text and its triples. `place` says where it was read, as in "train.jsonl, line 7", for messages."""
+
+    text: str
+    triples: tuple[Triple, ...] = ()
+    id: str | int | None = None
+    place: str = field(default="", compare=False)
+
+    def to_json(self) -> dict[str, Any]:
+        return _present(id=self.id, text=self.text, triples=[triple.to_json() for triple in self.triples])
+
+
+def _present(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}

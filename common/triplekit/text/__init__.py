@@ -1,0 +1,1 @@
+"""Tokens, sentences, windows and the places of entities in them."""
