@@ -1,0 +1,1 @@
+"""Scoring predicted triples against labels."""

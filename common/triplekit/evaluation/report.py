@@ -1,0 +1,137 @@
+"""The score with its breakdowns, as JSON and as tables, and the list of mistakes behind it."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+from tabulate import tabulate
+
+from triplekit.evaluation.matching import Fact, Score, fact, fact_sets, score_sets, shorten
+from triplekit.evaluation.overlap import COUNT_CLASSES, OVERLAP_CLASSES, count_classes, overlap_classes
+from triplekit.evaluation.strict import strict_score
+from triplekit.files import atomic_path
+from triplekit.records import Record, Triple
+
+Report = dict[str, Any]
+_Texts = list[tuple[set[Fact], set[Fact]]]
+
+_RATIOS = ("precision", "recall", "f1")
+_COUNTS = ("gold", "predicted", "correct", "texts")
+_PARTS = {
+    "strict": "strict, with types",
+    "seen": "seen in training",
+    "unseen": "unseen in training",
+    "entity_pair": "entity pair alone",
+    "relation": "relation alone",
+}
+
+
+def build_report(
+    gold: Sequence[Record],
+    predicted: Sequence[Sequence[Triple]],
+    *,
+    match: str = "exact",
+    seen: Collection[Fact] | None = None,
+) -> Report:
+    """`seen` holds the exact facts of the training data. The keys are listed in docs/evaluation.md."""
+    texts = fact_sets(gold, predicted, match)
+    report: Report = {**score_sets(texts).to_json(), "texts": len(texts), "match": match}
+    if strict := strict_score(gold, predicted):
+        report["strict"] = strict.to_json()
+    if seen is not None:
+        known = {shorten(exact, match) for exact in seen}
+        report["seen"] = _score_part(texts, lambda facts: facts & known)
+        report["unseen"] = _score_part(texts, lambda facts: facts - known)
+    alarms = [len(found) for wanted, found in texts if not wanted]
+    return report | {
+        "entity_pair": _score_part(texts, lambda facts: {(subject, object_) for subject, _, object_ in facts}),
+        "relation": _score_part(texts, lambda facts: {relation for _, relation, _ in facts}),
+        "false_alarms": {"texts": len(alarms), "texts_with_alarms": sum(map(bool, alarms)), "triples": sum(alarms)},
+        "by_overlap": _by_class(texts, OVERLAP_CLASSES, [overlap_classes(record.triples) for record in gold]),
+        "by_triple_count": _by_class(texts, COUNT_CLASSES, [count_classes(record.triples) for record in gold]),
+        "by_relation": _by_relation(texts),
+    }
+
+
+def _score_part(texts: _Texts, part: Callable[[set[Fact]], set[Any]]) -> Report:
+    return score_sets((part(wanted), part(found)) for wanted, found in texts).to_json()
+
+
+def _by_class(texts: _Texts, names: Sequence[str], classes_of_texts: list[list[str]]) -> Report:
+    result = {}
+    for name in names:
+        members = [text for text, classes in zip(texts, classes_of_texts, strict=True) if name in classes]
+        result[name] = {**score_sets(members).to_json(), "texts": len(members)}
+    return result
+
+
+def _by_relation(texts: _Texts) -> Report:
+    gold = Counter(relation for wanted, _ in texts for _, relation, _ in wanted)
+    predicted = Counter(relation for _, found in texts for _, relation, _ in found)
+    correct = Counter(relation for wanted, found in texts for _, relation, _ in wanted & found)
+    commonest_first = sorted(gold | predicted, key=lambda name: (-gold[name], name))
+    return {name: Score(gold[name], predicted[name], correct[name]).to_json() for name in commonest_first}
+
+
+def format_report(report: Report, *, by_relation: bool = False) -> str:
+    """Tables with scores in percent. Rows that have nothing to count are left out."""
+    rows = {f"all, {report['match']} match": report}
+    rows |= {label: report[key] for key, label in _PARTS.items() if key in report}
+    classes = report["by_overlap"] | {
+        f"N >= {name[2:]}" if name.startswith(">=") else f"N = {name}": row
+        for name, row in report["by_triple_count"].items()
+    }
+    sections = [_table("triples", rows), _table("class of text", classes)]
+    if by_relation:
+        sections.append(_table("relation", report["by_relation"]))
+    if (alarms := report["false_alarms"])["texts"]:
+        sections.append(
+            f"False alarms: {alarms['triples']} triples, in {alarms['texts_with_alarms']} "
+            f"of the {alarms['texts']} texts that have none."
+        )
+    return "\n\n".join(filter(None, sections))
+
+
+def _table(title: str, rows: Report) -> str:
+    rows = {name: row for name, row in rows.items() if row["gold"] or row["predicted"] or row.get("texts")}
+    if not rows:
+        return ""
+    counts = [key for key in _COUNTS if any(key in row for row in rows.values())]
+    cells = [
+        [name, *(100 * row[key] for key in _RATIOS), *(row.get(key) for key in counts)] for name, row in rows.items()
+    ]
+    return tabulate(cells, [title, "precision", "recall", "F1", *counts], floatfmt=".1f", disable_numparse=[0])
+
+
+def write_errors(
+    path: Path, gold: Sequence[Record], predicted: Sequence[Sequence[Triple]], match: str = "exact"
+) -> None:
+    """Writes a JSON line for each text that has a missed or a spurious triple."""
+    texts = fact_sets(gold, predicted, match)
+    with atomic_path(path) as partial, partial.open("w", encoding="utf-8") as file:
+        for record, triples, (wanted, found) in zip(gold, predicted, texts, strict=True):
+            if wanted != found:
+                line = {
+                    "place": record.place,
+                    "id": record.id,
+                    "text": record.text,
+                    "missed": _one_for_each(wanted - found, record.triples, match),
+                    "spurious": _one_for_each(found - wanted, triples, match),
+                }
+                print(json.dumps(line, ensure_ascii=False), file=file)
+
+
+def may_hold_errors(path: Path) -> bool:
+    """Whether `write_errors` would destroy nothing but its own earlier output."""
+    if not path.is_file():
+        return not path.is_dir()
+    opening = b'{"place": '
+    with path.open("rb") as file:
+        return file.read(len(opening)) in (opening, b"")
+
+
+def _one_for_each(facts: set[Fact], triples: Sequence[Triple], match: str) -> list[dict[str, Any]]:
+    by_fact = {fact(triple, match): triple for triple in sorted(triples, key=lambda triple: triple.score or 0)}
+    return [by_fact[key].to_json() for key in sorted(facts)]
