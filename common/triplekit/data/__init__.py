@@ -1,0 +1,1 @@
+"""Reading and writing data files. Nothing here imports a deep-learning framework."""

@@ -1,0 +1,156 @@
+"""Reading the texts to predict on. Labels are ignored, and one bad record does not end a long job."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from triplekit.data import fields
+from triplekit.data.formats import brat, recognise, table
+from triplekit.data.json_items import JSON_SUFFIXES, Item, looks_like_json, read_items
+from triplekit.data.sources import (
+    STANDARD_INPUT,
+    BrokenRecord,
+    Lines,
+    Rejected,
+    UnreadableFile,
+    check_exists,
+    document_id,
+    files_under,
+    is_folder,
+    open_lines,
+    opening_of,
+    suffix_of,
+)
+from triplekit.data.tables import TABLE_SUFFIXES, TEXT_COLUMNS, column_key, find_header, read_rows
+from triplekit.errors import InputError
+from triplekit.records import Record
+
+__all__ = ["Rejected", "stream_texts"]
+
+MAX_LEADING_BAD_RECORDS = 1000
+
+_NAME_THE_COLUMN = "Name the one that holds the text with --column"
+_DOCUMENT_SUFFIXES = {".txt", ".text", ".md"}
+_SUFFIXES = _DOCUMENT_SUFFIXES | JSON_SUFFIXES | TABLE_SUFFIXES
+
+
+def stream_texts(sources: Sequence[str | Path], *, column: str | None = None) -> Iterator[Record | Rejected]:
+    """One record without triples for each text, in input order. `column` names a table's column or a JSON key.
+
+    A bad record, or a bad file inside a folder, comes as `Rejected`. A named source that cannot be used raises.
+    """
+    for source in sources:
+        check_exists(source)
+    return chain.from_iterable(
+        _read_folder(Path(source), column) if is_folder(source) else _read_file(Path(source), None, column)
+        for source in sources
+    )
+
+
+def _read_folder(folder: Path, column: str | None) -> Iterator[Record | Rejected]:
+    # Listed before any is read, so that an output which appears in the folder meanwhile is not taken for input.
+    files = [file for file in files_under(folder) if suffix_of(file) != brat.SUFFIX]
+    kinds = ", ".join(sorted(_SUFFIXES))
+    if not any(suffix_of(file) in _SUFFIXES for file in files):
+        raise InputError(f"{folder}: the folder has no file of a kind that can be read ({kinds})")
+    for file in files:
+        if suffix_of(file) not in _SUFFIXES or not file.is_file():
+            yield Rejected(str(file), f"this is not a readable file of a known kind ({kinds})")
+            continue
+        try:
+            yield from _read_file(file, folder, column)
+        except UnreadableFile as error:
+            yield error.rejected
+
+
+def _read_file(path: Path, folder: Path | None, column: str | None) -> Iterator[Record | Rejected]:
+    if suffix_of(path) == brat.SUFFIX:
+        path = brat.text_path(path)
+    suffix, is_piped = suffix_of(path), str(path) == STANDARD_INPUT
+    with open_lines(path) as lines:
+        if suffix in _DOCUMENT_SUFFIXES:
+            results = None
+        elif suffix in JSON_SUFFIXES or looks_like_json(lines):
+            results = _read_json(lines, column)
+        elif suffix in TABLE_SUFFIXES or column or find_header(lines, table.matches):
+            results = _read_table(lines, column)
+        else:
+            results = None
+        if results is None:
+            yield Record(lines.document(), id=None if is_piped else document_id(path, folder), place=lines.name)
+        elif (first := next(results, None)) is None:
+            raise UnreadableFile(lines.name, "it holds no record")
+        else:
+            yield first
+            yield from results
+
+
+def _read_json(lines: Lines, column: str | None) -> Iterator[Record | Rejected]:
+    # If no record has a text, the fault is the file's or the flag's, and one message serves better than thousands.
+    results = (item if isinstance(item, Rejected) else _read_item(item, column) for item in read_items(lines))
+    leading: list[Rejected] = []
+    for result in results:
+        if isinstance(result, Record):
+            yield from chain(leading, [result], results)
+            return
+        leading.append(result)
+        if len(leading) == MAX_LEADING_BAD_RECORDS:
+            break
+    if leading:
+        scope = (
+            f"None of the first {len(leading):,} records can be read" if len(leading) > 1 else "It is the only record"
+        )
+        raise UnreadableFile(leading[0].place, f"{leading[0].reason}. {scope}")
+
+
+def _read_item(item: Item, column: str | None) -> Record | Rejected:
+    try:
+        text, id = _text_and_id(item.value, column)
+        return Record(text, id=fields.as_id(id), place=item.place)
+    except BrokenRecord as error:
+        return Rejected(item.place, str(error), item.raw)
+
+
+def _text_and_id(value: Any, column: str | None) -> tuple[str, Any]:
+    if isinstance(value, str):
+        return fields.as_string(value, "text"), None
+    if not isinstance(value, dict):
+        raise fields.wrong("record", 'an object with a "text"', [] if value is None else value)
+    format = recognise(value)
+    id = format.id(value) if format else value.get("id")
+    if format and not column:
+        return format.text(value), id
+    candidates = {**value["data"], **value} if isinstance(value.get("data"), dict) else value
+    keys = {column_key(key): key for key in candidates}
+    for name in _text_columns(column):
+        if name in keys:
+            return fields.string(candidates, keys[name]), id
+    raise BrokenRecord(f'there is no "{column or "text"}" among {list(candidates)[:12]}. {_NAME_THE_COLUMN}')
+
+
+def _text_columns(column: str | None) -> tuple[str, ...]:
+    return (column_key(column),) if column else TEXT_COLUMNS
+
+
+def _read_table(lines: Lines, column: str | None) -> Iterator[Record | Rejected]:
+    names = _text_columns(column)
+    header = find_header(lines, lambda header: header.first_of(names) is not None)
+    if header is None:
+        reason = f'there is no column "{column or "text"}": {opening_of(lines)}. {_NAME_THE_COLUMN}'
+        raise UnreadableFile(lines.name, reason)
+    text_column = str(header.first_of(names))
+    repeats_texts = table.matches(header) and text_column == header.first_of(TEXT_COLUMNS)
+    seen: set[bytes] = set()
+    for row in read_rows(lines, header, [text_column]):
+        if isinstance(row, Rejected):
+            yield row
+            continue
+        text = row.cells[text_column]
+        if repeats_texts:
+            digest = hashlib.blake2b(text.encode(), digest_size=16).digest()
+            if digest in seen:
+                continue
+            seen.add(digest)
+        yield Record(text, id=row.id, place=row.place)
