@@ -88,8 +88,8 @@ def format_report(report: Report, *, by_relation: bool = False) -> str:
         sections.append(_table("relation", report["by_relation"]))
     if (alarms := report["false_alarms"])["texts"]:
         sections.append(
-            f"False alarms: {alarms['triples']} triples, in {alarms['texts_with_alarms']} "
-            f"of the {alarms['texts']} texts that have none."
+            f"False alarms: {alarms['triples']}, in {alarms['texts_with_alarms']} "
+            f"of the {alarms['texts']} texts without triples."
         )
     return "\n\n".join(filter(None, sections))
 
