@@ -1,0 +1,40 @@
+"""`triplekit graph`: merge predictions into a knowledge graph."""
+
+import argparse
+from pathlib import Path
+
+from triplekit.graph.options import DEFAULT_MEMORY_GB, FORMATS, SUFFIXES
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "predictions",
+        type=Path,
+        metavar="PREDICTIONS",
+        help="what predict wrote: a JSON Lines file, or a folder of JSON Lines or Parquet shards",
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar="PATH", help="a file; for neo4j, a folder")
+    parser.add_argument("--format", choices=FORMATS, help=f"default: by the suffix of --out ({', '.join(SUFFIXES)})")
+    parser.add_argument("--min-score", type=float, default=0, metavar="X", help="leave out triples that score below X")
+    parser.add_argument("--keep-case", action="store_true", help='keep "US" and "us" as two nodes')
+    parser.add_argument(
+        "--memory",
+        type=float,
+        default=DEFAULT_MEMORY_GB,
+        metavar="GB",
+        help="working memory, past which the merge spills to the temporary folder (default: %(default)g)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from triplekit.graph.building import build_graph
+
+    size = build_graph(
+        arguments.predictions,
+        arguments.out,
+        format=arguments.format,
+        min_score=arguments.min_score,
+        keep_case=arguments.keep_case,
+        memory_gb=arguments.memory,
+    )
+    print(f"{arguments.out}: {size.nodes:,} nodes and {size.edges:,} edges from {size.triples:,} triples")

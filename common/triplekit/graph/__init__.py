@@ -1,0 +1,1 @@
+"""Merges predictions into nodes and edges, and writes them for graph databases and for the eye."""

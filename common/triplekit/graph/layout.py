@@ -1,0 +1,48 @@
+"""Places the boxes of a small graph so that linked ones are near each other and none overlap."""
+
+import networkx as nx
+import numpy as np
+
+GAP = 26  # Between boxes: room for an arrow.
+ROW_WIDTH = 1000  # Unconnected parts are set in rows, like words.
+
+
+def place_boxes(sizes: np.ndarray, links: list[tuple[int, int]]) -> np.ndarray:
+    """Takes each box's width and height [N, 2] and returns its centre [N, 2]. The same input gives the same output."""
+    graph = nx.Graph(links)
+    centres = np.zeros_like(sizes)
+    left = top = bottom = 0.0
+    for part in sorted(map(sorted, nx.connected_components(graph)), key=len, reverse=True):
+        points = _separate(_spread(graph.subgraph(part), part, sizes[part]), sizes[part])
+        points -= (points - sizes[part] / 2).min(axis=0)
+        width, height = (points + sizes[part] / 2).max(axis=0) + GAP
+        if left + width > ROW_WIDTH:
+            left, top = 0.0, bottom
+        centres[part] = points + (left + GAP, top + GAP)
+        left, bottom = left + width + GAP, max(bottom, top + height + GAP)
+    return centres
+
+
+def _spread(graph: nx.Graph, part: list[int], sizes: np.ndarray) -> np.ndarray:
+    # Springs alone leave chains tangled, so they start from classical scaling of the path lengths.
+    squares = nx.floyd_warshall_numpy(graph, part) ** 2
+    _, axes = np.linalg.eigh(squares.mean(axis=0) + squares.mean(axis=1, keepdims=True) - squares - squares.mean())
+    start = axes[:, [-1, -2]] + np.random.default_rng(0).normal(0, 0.01, (len(part), 2))
+    places = nx.spring_layout(graph, pos=dict(zip(part, start, strict=True)), iterations=200, seed=0)
+    link_length = np.median([np.linalg.norm(places[one] - places[other]) for one, other in graph.edges])
+    points = np.array([places[box] for box in part]) / link_length
+    return points * np.where(points[0] > 0, -1, 1) * (sizes.mean(axis=0) + 1.5 * GAP)  # The first box at top left.
+
+
+def _separate(points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Pushes overlapping boxes apart, and widens the whole a little each round so that a crowd always clears."""
+    needed = (sizes[:, None] + sizes[None]) / 2 + GAP
+    points = points + np.random.default_rng(0).normal(0, 0.1, points.shape)  # Boxes on one spot have no way out.
+    while True:
+        offsets = points[:, None] - points[None]
+        overlap = 1 - (np.abs(offsets) / needed).max(axis=-1)
+        np.fill_diagonal(overlap, 0)
+        if overlap.max() <= 0:
+            return points
+        directions = offsets / (np.linalg.norm(offsets, axis=-1, keepdims=True) + 1e-9)
+        points = points * 1.004 + (directions * overlap.clip(0)[..., None]).sum(axis=1) * GAP

@@ -1,0 +1,22 @@
+"""The choices and defaults of the `graph` command. Kept apart from DuckDB so that --help is instant."""
+
+from pathlib import Path
+
+from triplekit.errors import InputError
+
+DEFAULT_MEMORY_GB = 2.0
+FORMATS = ("neo4j", "rdf", "graphml", "html")
+SUFFIXES = {".ttl": "rdf", ".nt": "rdf", ".graphml": "graphml", ".html": "html", ".htm": "html"}
+
+
+def choose_format(out: Path, requested: str | None) -> str:
+    implied = SUFFIXES.get(out.suffix.lower())
+    chosen = requested or implied
+    if chosen is None or chosen not in FORMATS:
+        raise InputError(
+            f"{out}: cannot tell which format to write. "
+            f"End the name in one of {', '.join(SUFFIXES)}, or give --format {'|'.join(FORMATS)}."
+        )
+    if implied not in (None, chosen):
+        raise InputError(f"{out}: the suffix means {implied}, but --format is {chosen}. Change one of them.")
+    return chosen
