@@ -1,6 +1,6 @@
 """Times `triplekit graph` on generated predictions: wall time, CPU time and peak memory. Needs Linux.
 
-python benchmarks/graph_merge.py FOLDER [--triples 10000000] [--formats neo4j rdf graphml]
+python benchmarks/graph_merge.py FOLDER [--triples 10000000] [--formats neo4j rdf graphml] [--memory GB]
 """
 
 import argparse
@@ -61,9 +61,10 @@ def generate(path: Path, triples: int) -> None:
         database.execute(f"COPY (FROM predictions({triples})) TO ? (FORMAT json)", [str(partial)])
 
 
-def measure(predictions: Path, graph_format: str) -> str:
+def measure(predictions: Path, graph_format: str, memory: str | None) -> str:
     with tempfile.TemporaryDirectory(dir=predictions.parent) as folder:
-        command = [sys.executable, RUN, "graph", predictions, "--out", Path(folder, "graph"), "--format", graph_format]
+        command = [sys.executable, str(RUN), "graph", str(predictions), f"--out={folder}/g", "--format", graph_format]
+        command += ["--memory", memory] if memory else []
         load, start = os.getloadavg()[0], time.perf_counter()
         _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
         wall = time.perf_counter() - start
@@ -81,6 +82,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="keeps the generated predictions for the next run")
     parser.add_argument("--triples", type=int, default=10_000_000)
     parser.add_argument("--formats", nargs="*", default=["neo4j"])
+    parser.add_argument("--memory", metavar="GB", help="passed on to the command")
     arguments = parser.parse_args()
     predictions = arguments.folder / f"predictions-{arguments.triples}.jsonl"
     if not predictions.exists():  # In a process of its own, since a child's peak memory starts from its parent's.
@@ -89,7 +91,7 @@ def main() -> None:
         generator.join()
     print(f"{predictions}: {predictions.stat().st_size / 1e9:.2f} GB; {os.cpu_count()} cores", flush=True)
     for graph_format in arguments.formats:
-        print(measure(predictions, graph_format), flush=True)
+        print(measure(predictions, graph_format, arguments.memory), flush=True)
 
 
 if __name__ == "__main__":

@@ -139,7 +139,7 @@ def test_a_broken_line_is_named_with_its_cause(predictions, broken, cause):
         ("p.jsonl.gz", gzip.compress(line() * 9)[:-12], "GZIP"),
         ("p.jsonl.gz", line(), "GZIP"),
         ("p.jsonl", line().decode().encode("utf-16"), "not UTF-8"),
-        ("p.parquet", line(), "cannot be loaded"),
+        ("p.parquet", line(), "loading stopped"),
     ],
     ids=["zipped", "cut", "not zipped", "utf-16", "not parquet"],
 )

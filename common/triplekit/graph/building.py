@@ -11,7 +11,7 @@ from triplekit.errors import InputError
 from triplekit.files import atomic_path
 from triplekit.graph import neo4j
 from triplekit.graph.graphml import write_graphml
-from triplekit.graph.merging import count_rows, merged_graph
+from triplekit.graph.merging import GB_PER_THREAD, count_rows, merged_graph
 from triplekit.graph.options import DEFAULT_MEMORY_GB, choose_format
 from triplekit.graph.page import write_page
 from triplekit.graph.rdf import write_rdf
@@ -41,8 +41,8 @@ def build_graph(
     format = choose_format(out, format)
     if not 0 <= min_score <= 1:
         raise InputError(f"--min-score is {min_score}, but scores run from 0 to 1.")
-    if not 0.1 <= memory_gb <= 100_000:
-        raise InputError(f"--memory is {memory_gb}. Give a number of gigabytes, from 0.1 up.")
+    if not GB_PER_THREAD <= memory_gb <= 100_000:
+        raise InputError(f"--memory is {memory_gb}. Give a number of gigabytes, from {GB_PER_THREAD} up.")
     shards = find_shards(Path(predictions))
     if out.exists():
         _check_replaceable(out, format, shards.values())

@@ -12,11 +12,13 @@ def place_boxes(sizes: np.ndarray, links: list[tuple[int, int]]) -> np.ndarray:
     graph = nx.Graph(links)
     centres = np.zeros_like(sizes)
     left = top = bottom = 0.0
+    row_width = ROW_WIDTH
     for part in sorted(map(sorted, nx.connected_components(graph)), key=len, reverse=True):
         points = _separate(_spread(graph.subgraph(part), part, sizes[part]), sizes[part])
         points -= (points - sizes[part] / 2).min(axis=0)
         width, height = (points + sizes[part] / 2).max(axis=0) + GAP
-        if left + width > ROW_WIDTH:
+        row_width = max(row_width, width)
+        if left + width > row_width:
             left, top = 0.0, bottom
         centres[part] = points + (left + GAP, top + GAP)
         left, bottom = left + width + GAP, max(bottom, top + height + GAP)
@@ -28,10 +30,10 @@ def _spread(graph: nx.Graph, part: list[int], sizes: np.ndarray) -> np.ndarray:
     squares = nx.floyd_warshall_numpy(graph, part) ** 2
     _, axes = np.linalg.eigh(squares.mean(axis=0) + squares.mean(axis=1, keepdims=True) - squares - squares.mean())
     start = axes[:, [-1, -2]] + np.random.default_rng(0).normal(0, 0.01, (len(part), 2))
-    places = nx.spring_layout(graph, pos=dict(zip(part, start, strict=True)), iterations=200, seed=0)
+    places = nx.spring_layout(graph, pos=dict(zip(part, start, strict=True)), iterations=100, seed=0)
     link_length = np.median([np.linalg.norm(places[one] - places[other]) for one, other in graph.edges])
     points = np.array([places[box] for box in part]) / link_length
-    return points * np.where(points[0] > 0, -1, 1) * (sizes.mean(axis=0) + 1.5 * GAP)  # The first box at top left.
+    return points * np.where(points[0] > 0, -1, 1) * (sizes.mean(axis=0) + (GAP, 2 * GAP))  # The first box at top left.
 
 
 def _separate(points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -45,4 +47,4 @@ def _separate(points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         if overlap.max() <= 0:
             return points
         directions = offsets / (np.linalg.norm(offsets, axis=-1, keepdims=True) + 1e-9)
-        points = points * 1.004 + (directions * overlap.clip(0)[..., None]).sum(axis=1) * GAP
+        points = points * 1.01 + (directions * overlap.clip(0)[..., None]).sum(axis=1) * GAP

@@ -15,7 +15,7 @@ from triplekit.graph.reading import load_statements
 
 logger = logging.getLogger(__name__)
 
-GB_PER_THREAD = 0.5
+GB_PER_THREAD = 0.5  # Half of it is the buffer for the longest line.
 
 # Ids are ranks in a total order, so they do not depend on threads or on the order of records and files.
 _MERGE = r"""

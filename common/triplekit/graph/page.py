@@ -22,7 +22,7 @@ body { margin: 1.5rem; font: 14px system-ui, sans-serif; color: #111827; backgro
 h1 { font-size: 1.25rem }
 figure { margin: 1rem 0; max-height: 85vh; overflow: auto; border: 1px solid #d1d5db; border-radius: 8px }
 svg { display: block; margin: auto }
-#fit:checked ~ figure svg { max-width: 100%; max-height: 85vh }
+#fit:checked ~ figure svg { max-width: 100%; height: auto; max-height: 85vh }
 table { width: 100%; border-collapse: collapse }
 th, td { padding: .3rem .6rem; border-bottom: 1px solid #e5e7eb; text-align: left; vertical-align: top }
 td { white-space: pre-wrap; overflow-wrap: anywhere }

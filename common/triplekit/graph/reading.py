@@ -5,6 +5,7 @@ import gzip
 import itertools
 import json
 import logging
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -76,7 +77,9 @@ def find_shards(predictions: Path) -> dict[str, Path]:
     if predictions.is_file():
         return {predictions.name: predictions}
     if not predictions.is_dir():
-        raise InputError(f"{predictions}: no such file or folder. Name what `triplekit predict --out` wrote.")
+        raise InputError(
+            f"{predictions}: no such file or folder (a pipe will not do). Name what `triplekit predict --out` wrote."
+        )
     shards, others = {}, []
     for path in sorted(predictions.rglob("*")):
         name = path.relative_to(predictions)
@@ -105,7 +108,7 @@ def load_statements(database: duckdb.DuckDBPyConnection, shards: dict[str, Path]
         try:
             database.execute(insert, {"path": pattern, "shard": number, "name": name})
         except (duckdb.InvalidInputException, duckdb.IOException, duckdb.BinderException) as error:
-            raise InputError(f"{path}: cannot be loaded as predictions. {str(error).splitlines()[0]}") from error
+            raise InputError(f"{path}: loading stopped. {str(error).splitlines()[0]}") from error
     _raise_first_problem(database, list(shards.values()))
 
 
@@ -133,7 +136,7 @@ def _raise_first_problem(database: duckdb.DuckDBPyConnection, paths: Sequence[Pa
 def _find_line(path: Path, position: int) -> tuple[int, bytes]:
     """DuckDB counts records, and people count lines, blank ones too."""
     with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-        records = ((number, line) for number, line in enumerate(file, 1) if line.strip())
+        records = ((number, line) for number, line in enumerate(file, 1) if line.removeprefix(BOM_UTF8).strip())
         return next(itertools.islice(records, position - 1, None))
 
 
