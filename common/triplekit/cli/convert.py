@@ -53,6 +53,8 @@ def run(arguments: argparse.Namespace) -> None:
 def _check_outputs(outputs: list[str], source: Path) -> None:
     if sources.is_folder(source):
         inputs = list(sources.files_under(source))
+    elif str(source) == sources.STANDARD_INPUT:
+        inputs = [Path("/dev/stdin")]
     elif source.suffix in (brat.SUFFIX, ".txt"):
         inputs = [source.with_suffix(brat.SUFFIX), brat.text_path(source)]
     else:

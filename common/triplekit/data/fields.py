@@ -10,7 +10,7 @@ from triplekit.data.sources import BrokenRecord, has_surrogate
 
 Json = dict[str, Any]
 
-_WHOLE_NUMBER = re.compile(r"\s*(-?\d{1,18})([.,]0*)?\s*")  # Spreadsheets and pandas write 12 as "12.0".
+_THOUSANDS = re.compile(r"\d[.,]000\s*$")  # A thousand, or one with three decimals.
 
 
 def wrong(name: str, expected: str, value: Any) -> BrokenRecord:
@@ -29,20 +29,24 @@ def as_string(value: Any, name: str) -> str:
 
 def as_name(value: Any, name: str) -> str:
     """The name of an entity, relation or type. A year or a count may have been saved as a number."""
-    return str(value) if type(value) is int else as_string(value, name)
+    value = _without_point(value)
+    is_number = type(value) is int or (type(value) is float and math.isfinite(value))
+    return str(value) if is_number else as_string(value, name)
 
 
 def as_offset(value: Any, name: str) -> int | None:
-    if value is None or value == "":
-        return None
     if type(value) is int:
         return value
-    if match := _WHOLE_NUMBER.fullmatch(str(value)):
-        return int(match[1])
-    raise wrong(name, "a whole number", value)
+    if _is_blank(value):
+        return None
+    number = _number(value)
+    if not number.is_integer() or _THOUSANDS.search(str(value)):
+        raise wrong(name, "a whole number without separators", value)
+    return int(number)
 
 
 def as_id(value: Any) -> str | int | None:
+    value = _without_point(value)
     if value is None or type(value) is int:
         return value
     return as_string(value if isinstance(value, str) else json.dumps(value), "id")
@@ -66,12 +70,9 @@ def offset(item: Json, key: str) -> int | None:
 
 def score(item: Json) -> float | None:
     value = item.get("score")
-    if value is None or value == "":
+    if _is_blank(value):
         return None
-    try:
-        number = float(str(value).replace(",", "."))
-    except ValueError:
-        number = math.nan
+    number = _number(value)
     if not math.isfinite(number):
         raise wrong("score", "a number", value)
     return number
@@ -98,3 +99,19 @@ def mapping(item: Json, key: str) -> Json:
     if value is not None and not isinstance(value, dict):
         raise wrong(key, "an object", value)
     return value or {}
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(str(value).replace(",", "."))
+    except ValueError:
+        return math.nan
+
+
+def _without_point(value: Any) -> Any:
+    """pandas writes 12 as 12.0 in a column that has gaps."""
+    return int(value) if type(value) is float and value.is_integer() else value

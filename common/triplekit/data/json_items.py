@@ -3,8 +3,10 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from triplekit.data import sources
 from triplekit.data.sources import BrokenRecord, Lines, Rejected, UnreadableFile, check_decoded
 
 JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
@@ -26,16 +28,22 @@ def looks_like_json(lines: Lines) -> bool:
     first = "".join(lines.peek(1))[:10_000]
     if not first.lstrip().startswith(("{", "[")):
         return False
-    return bool(_JSON_OPENING.match(first) or _JSON_OPENING.match("".join(line[:10_000] for line in lines.peek(3))))
+    if _JSON_OPENING.match(first):
+        return True
+    opening = [line[:10_000] for line in lines.peek(3)]  # It may be indented, or its first line may be broken.
+    return any(_JSON_OPENING.match(text) for text in ("".join(opening), *opening))
 
 
 def read_items(lines: Lines) -> Iterator[Item | Rejected]:
-    for item in _read_lines(lines) if _is_one_a_line(lines) else _read_whole(lines):
-        if isinstance(item, Item) and (inner := _unwrap(item.value)) is not None:
+    items = _read_lines(lines) if _is_one_a_line(lines) else _read_whole(lines)
+    opening = list(islice(items, 1))
+    if opening and isinstance(opening[0], Item) and (inner := _unwrap(opening[0].value)):
+        opening.extend(islice(items, 1))
+        if len(opening) == 1:  # Only the file's sole object can be a wrapper.
             for number, value in enumerate(inner, 1):
-                yield Item(f"{item.place}, record {number}", value, json.dumps(value, ensure_ascii=False))
-        else:
-            yield item
+                yield Item(f"{lines.name}, record {number}", value, json.dumps(value, ensure_ascii=False))
+            return
+    yield from chain(opening, items)
 
 
 def _unwrap(value: Any) -> list[Any] | None:
@@ -49,8 +57,10 @@ def _unwrap(value: Any) -> list[Any] | None:
 
 def _is_one_a_line(lines: Lines) -> bool:
     first = lines.peek(1)[0].strip()
+    if first.startswith("["):  # An array, unless it is only a stray first line.
+        return first.endswith("]") and lines.peek(2)[-1].startswith("{")
     if not first.startswith("{") or first.endswith("}"):
-        return not first.startswith("[")
+        return True
     # Either an indented object opens here, or the first of many lines is broken.
     return not lines.peek(2)[-1].lstrip().startswith(('"', "}"))
 
@@ -77,7 +87,11 @@ def _read_whole(lines: Lines) -> Iterator[Item]:
     try:
         for number, (value, start, end) in enumerate(_values(text), 1):
             line, counted = line + text.count("\n", counted, start), start
+            if end - start > sources.MAX_RECORD_CHARACTERS:
+                raise UnreadableFile(lines.place(line), sources.too_long("record", sources.MAX_RECORD_CHARACTERS))
             yield Item(f"{lines.place(line)}, record {number}", value, text[start:end])
+    except UnreadableFile:
+        raise
     except (ValueError, RecursionError) as error:
         raise UnreadableFile(lines.place(getattr(error, "lineno", line)), _describe(error)) from error
 

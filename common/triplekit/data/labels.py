@@ -26,6 +26,12 @@ class Label:
     place: str | None = None
 
 
+def register(mentions: dict[str | None, Mention], id: str | None, mention: Mention) -> None:
+    """Files an entity under the id by which relations name it."""
+    if mentions.setdefault(id, mention) != mention:
+        mentions[id] = Mention(problem="two entities have the same id")
+
+
 def note_if_no_relation(relation: str) -> Note | None:
     """For the formats that list unrelated pairs too."""
     return ("skipped", "the label says that there is no relation") if relation.strip().lower() in _NO_RELATION else None

@@ -78,7 +78,8 @@ def _read_file(path: Path, folder: Path | None, ledger: Ledger) -> Iterator[Reco
         elif looks_like_json(lines) or suffix_of(path) in JSON_SUFFIXES:
             yield from _read_json(lines, ledger)
         else:
-            raise UnreadableFile(lines.name, f"{sources.opening_of(lines)}, which is no known format. {_KNOWN}")
+            unknown = f"{sources.opening_of(lines)}, which is no known format. {_KNOWN}"
+            raise UnreadableFile(lines.name, table.explain_mismatch(lines) or unknown)
 
 
 def _read_json(lines: Lines, ledger: Ledger) -> Iterator[Record]:

@@ -77,7 +77,7 @@ class Lines:
             raise StopIteration
         self.number += 1
         if len(line) > MAX_RECORD_CHARACTERS:
-            raise UnreadableFile(self.place(), _too_long("line", MAX_RECORD_CHARACTERS))
+            raise UnreadableFile(self.place(), too_long("line", MAX_RECORD_CHARACTERS))
         return line
 
     def place(self, number: int | None = None) -> str:
@@ -103,7 +103,7 @@ class Lines:
         text = "".join(self._ahead)
         text += self._file.read(max(limit + 1 - len(text), 0))
         if len(text) > limit:
-            raise UnreadableFile(self.name, _too_long("file", limit))
+            raise UnreadableFile(self.name, too_long("file", limit))
         if bad := _SURROGATE.search(text):
             line = text.count("\n", 0, bad.start()) + 1
             raise UnreadableFile(self.place(line), f"the file is not UTF-8. {SAVE_AS_UTF8}")
@@ -113,8 +113,8 @@ class Lines:
         return self.whole(MAX_RECORD_CHARACTERS)
 
 
-def _too_long(what: str, limit: int) -> str:
-    return f"the {what} is longer than the limit of {limit:,} characters. Split it, or use one record a line"
+def too_long(what: str, limit: int) -> str:
+    return f"the {what} is longer than the limit of {limit:,} characters. Split it, and keep to one record a line"
 
 
 @contextmanager

@@ -16,6 +16,7 @@ Span = tuple[int, int]
 Counting = Callable[[int], int]  # From an offset as some tool counts it to one in code points.
 
 _ASTRAL = "[\U00010000-\U0010ffff]"
+_INSIDE_WORD = re.compile(r"[^\W_\u0e00-\U0010ffff]{2}")  # From Thai on, few scripts put spaces between words.
 _GAP = r"(?:\s|\\n)+"  # brat quotes a line break as a space, and Label Studio as a backslash and an n.
 
 
@@ -28,6 +29,7 @@ class Mention:
     end: int | None = None
     type: str | None = None
     problem: str | None = None
+    counts_utf16: bool = False  # What the tool is known to do. Files made for it by scripts may differ.
 
     def describe(self, text: str) -> str:
         if self.quote is not None or self.start is None or self.end is None:
@@ -88,8 +90,6 @@ class SpanFinder:
         return Entity(name, start, start + len(name), kept_type)
 
     def _find_quote(self, quote: str, given: Span) -> Span | None:
-        if self._selects(given, quote):
-            return given
         # A shift that a way of counting explains is undone exactly, even past a nearer occurrence.
         for counting in self._countings:
             start = counting(given[0])
@@ -112,11 +112,14 @@ class SpanFinder:
 
     @cached_property
     def _countings(self) -> list[Counting]:
-        """The ways in which tools count this text: code points, UTF-16 units, CRLF as one, and both of those."""
+        """The ways in which tools count this text: code points, UTF-16 units, CRLF as one, or both. Likeliest first."""
         patterns = [pattern for pattern in (_ASTRAL, "\r\n") if re.search(pattern, self.text)]
         if len(patterns) == 2:
             patterns.append("|".join(patterns))
-        return [lambda offset: offset, *(_counting(self.text, pattern) for pattern in patterns)]
+        countings = [_counting(self.text, pattern) for pattern in patterns]
+        is_utf16 = _ASTRAL in patterns and any(mention.counts_utf16 for mention in self._mentions)
+        countings.insert(1 if is_utf16 else 0, lambda offset: offset)
+        return countings
 
     @cached_property
     def _likeliest_counting(self) -> Counting:
@@ -129,7 +132,13 @@ class SpanFinder:
             return -2
         start, end = span
         edges = ((self.text[start], self.text[start - 1 : start]), (self.text[end - 1], self.text[end : end + 1]))
-        return sum(not inner.isspace() and not (inner.isalnum() and outer.isalnum()) for inner, outer in edges)
+        return sum(not inner.isspace() and not _INSIDE_WORD.fullmatch(inner + outer) for inner, outer in edges)
+
+
+def utf16_counting(text: str) -> Counting:
+    """From an offset in code points to the one that JavaScript has for it."""
+    positions = [match.start() for match in re.finditer(_ASTRAL, text)]
+    return lambda offset: offset + bisect_left(positions, offset)
 
 
 def _words(quote: str) -> list[str]:

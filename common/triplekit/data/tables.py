@@ -14,6 +14,7 @@ TEXT_COLUMNS = ("text", "sentence", "senttext", "sent", "content", "body", "docu
 _DELIMITERS = ",;\t|"
 _ONE_COLUMN = "\x1f"  # A delimiter that no text holds: in a table of one column, a comma is only a comma.
 _MAX_TITLE_LINES = 20
+_MAX_HEADER_CHARACTERS = 100_000
 
 
 class Row(NamedTuple):
@@ -45,13 +46,20 @@ def column_key(name: str) -> str:
 
 def find_header(lines: Lines, fits: Callable[[Header], bool]) -> Header | None:
     """The first line that `fits`. Titles, comments and Excel's "sep=;" may stand above it."""
+    above = ""
     for line in lines.peek(_MAX_TITLE_LINES + 1):
-        if len(line) > csv.field_size_limit():
-            continue
+        if len(line) > _MAX_HEADER_CHARACTERS:
+            break
         headers = [_as_header(line, delimiter) for delimiter in _DELIMITERS if delimiter in line]
         if header := next(filter(fits, [*headers, _as_header(line, _ONE_COLUMN)]), None):
-            return header
+            # Under a line that is as full, this is a row of data in which a cell happens to be a column's name.
+            return None if 1 < _width(header) <= _width(_as_header(above, header.delimiter)) else header
+        above = line
     return None
+
+
+def _width(header: Header) -> int:
+    return sum(map(bool, header.columns))
 
 
 def _as_header(line: str, delimiter: str) -> Header:

@@ -149,7 +149,7 @@ def _read_table(lines: Lines, column: str | None) -> Iterator[Record | Rejected]
             continue
         text = row.cells[text_column]
         if repeats_texts:
-            digest = hashlib.blake2b(text.encode(), digest_size=16).digest()
+            digest = hashlib.blake2b(text.strip().encode(), digest_size=16).digest()
             if digest in seen:
                 continue
             seen.add(digest)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise, permutations
 from pathlib import Path
 
-from triplekit.data.labels import UNKNOWN_ENTITY, Label, build_record
+from triplekit.data.labels import UNKNOWN_ENTITY, Label, build_record, register
 from triplekit.data.sources import UnreadableFile, open_lines
 from triplekit.data.spans import Mention
 from triplekit.ledger import Ledger
@@ -34,12 +34,10 @@ def read(path: Path, id: str, ledger: Ledger) -> Record:
     with open_lines(path, may_be_empty=True) as lines:
         annotations = [line.strip() for line in re.split(r"\r\n?|\n", lines.document())]
 
-    mentions: dict[str, Mention] = {}
+    mentions: dict[str | None, Mention] = {}
     for line in annotations:  # A relation may come before its entities.
         if match := _ENTITY.fullmatch(line):
-            mention = _mention(match, text)
-            if mentions.setdefault(match[1], mention) != mention:
-                mentions[match[1]] = Mention(problem="two entities have the same id")
+            register(mentions, match[1], _mention(match, text))
         elif match := _EVENT.fullmatch(line):
             mentions[match[1]] = Mention(match[2], problem=_EVENT_PROBLEM)
     labels = [
@@ -58,7 +56,7 @@ def _mention(match: re.Match[str], text: str) -> Mention:
     return Mention(match[4], fragments[0][0], fragments[-1][1], match[2])
 
 
-def _labels(line: str, mentions: dict[str, Mention], place: str) -> Iterator[Label]:
+def _labels(line: str, mentions: dict[str | None, Mention], place: str) -> Iterator[Label]:
     def link(subject: str, relation: str, object_: str) -> Label:
         return Label(mentions.get(subject, UNKNOWN_ENTITY), relation, mentions.get(object_, UNKNOWN_ENTITY))
 

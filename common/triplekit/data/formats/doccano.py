@@ -1,4 +1,7 @@
-"""doccano's JSONL(relation): "entities" with offsets, and "relations" between their ids."""
+"""doccano's JSONL(relation): "entities" with offsets, and "relations" between their ids.
+
+Its editor counts UTF-16 units, so that an emoji is two.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,8 +9,8 @@ from typing import Any
 from triplekit.data import fields
 from triplekit.data.fields import Json
 from triplekit.data.formats.base import JsonFormat, number_entities, without_none
-from triplekit.data.labels import UNKNOWN_ENTITY, Label
-from triplekit.data.spans import UNTYPED, Mention
+from triplekit.data.labels import UNKNOWN_ENTITY, Label, register
+from triplekit.data.spans import UNTYPED, Mention, utf16_counting
 from triplekit.records import Record
 
 _ENTITY_KEYS = ("id", "start_offset", "end_offset", "label")
@@ -24,12 +27,12 @@ def _text(item: Json) -> str:
 
 def _labels(item: Json) -> Iterator[Label]:
     annotations = _annotations(item)
-    mentions: dict[str, Mention] = {}
+    mentions: dict[str | None, Mention] = {}
     for entity in map(_as_object, fields.sequence(annotations, "entities")):
         start, end = fields.offset(entity, "start_offset"), fields.offset(entity, "end_offset")
-        mention = Mention(fields.optional_name(entity, "text"), start, end, fields.optional_name(entity, "label"))
-        if mentions.setdefault(str(entity.get("id")), mention) != mention:
-            mentions[str(entity.get("id"))] = Mention(problem="two entities have the same id")
+        quote, type_ = fields.optional_name(entity, "text"), fields.optional_name(entity, "label")
+        mention = Mention(quote, start, end, type_, counts_utf16=True)
+        register(mentions, fields.optional_name(entity, "id"), mention)
     for relation in fields.objects(annotations, "relations"):
         subject, object_ = (mentions.get(fields.name(relation, key), UNKNOWN_ENTITY) for key in ("from_id", "to_id"))
         yield Label(subject, fields.optional_name(relation, "type"), object_, fields.score(relation))
@@ -44,10 +47,17 @@ def _as_object(entity: Any) -> Json:
 
 
 def to_json(record: Record) -> Json:
-    numbers = number_entities(record)
+    numbers, count = number_entities(record), utf16_counting(record.text)
     entities = [
-        {"id": number, "start_offset": e.start, "end_offset": e.end, "label": e.type or UNTYPED, "text": e.text}
+        {
+            "id": number,
+            "start_offset": count(e.start),
+            "end_offset": count(e.end),
+            "label": e.type or UNTYPED,
+            "text": e.text,
+        }
         for e, number in numbers.items()
+        if e.start is not None and e.end is not None
     ]
     relations = [
         without_none(id=number, from_id=numbers[t.subject], to_id=numbers[t.object], type=t.relation, score=t.score)

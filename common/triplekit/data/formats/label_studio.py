@@ -98,19 +98,19 @@ def _relations(annotation: Json) -> Iterator[Label]:
                 yield Label(subject, fields.as_name(name, "labels"), object_, fields.score(result))
 
 
-def _regions(annotation: Json) -> dict[str, Mention]:
-    regions: dict[str, Mention] = {}
+def _regions(annotation: Json) -> dict[str | None, Mention]:
+    regions: dict[str | None, Mention] = {}
     for result in fields.objects(annotation, "result"):
-        value, id = fields.mapping(result, "value"), str(result.get("id"))
+        value, id = fields.mapping(result, "value"), fields.optional_name(result, "id")
         # A choice or a comment on a region is a further result with the region's id.
         if result.get("type") == "relation" or (id in regions and (regions[id].type or "labels" not in value)):
             continue
         if "start" not in value or "startOffset" in value:
             regions[id] = Mention(problem="an entity is not a span of plain text")
             continue
-        types = [fields.as_name(name, "labels") for name in fields.sequence(value, "labels")]
+        type_ = next((fields.as_name(name, "labels") for name in fields.sequence(value, "labels")), None)
         quote = None if isinstance(value.get("text"), list) else fields.optional_name(value, "text")
-        regions[id] = Mention(quote, fields.offset(value, "start"), fields.offset(value, "end"), *types[:1])
+        regions[id] = Mention(quote, fields.offset(value, "start"), fields.offset(value, "end"), type_)
     return regions
 
 
