@@ -1,0 +1,102 @@
+import gzip
+
+import pytest
+
+from triplekit.data import sources
+from triplekit.data.texts import Rejected, stream_texts
+from triplekit.errors import InputError
+from triplekit.records import Record
+
+
+def texts(*paths, column=None):
+    """Each text, with None for what was rejected."""
+    return [getattr(result, "text", None) for result in stream_texts(paths, column=column)]
+
+
+def test_a_text_file_is_one_document_kept_exactly(save):
+    text = '\r\n {"text": "Ann"}\r\nsings.\n'
+    path = save("\ufeff" + text, "a.txt")
+    assert list(stream_texts([path])) == [Record(text, id=str(path))]
+
+
+def test_a_folder_goes_on_past_bad_files(save, tmp_path):
+    save("B", "b.txt"), save("A", "a/deep.txt"), save("hidden", ".git/x.txt"), save([{"id": 1, "text": "F"}], "f.jsonl")
+    save("é".encode("latin-1"), "c.txt"), save("", "d.txt"), save("picture", "e.png")
+    (tmp_path / "a/loop").symlink_to(tmp_path)
+    (tmp_path / "g.txt").symlink_to(tmp_path / "absent")
+    results = list(stream_texts([tmp_path]))
+    assert [each.id for each in results if isinstance(each, Record)] == ["a/deep.txt", "b.txt", 1]
+    reasons = [each.reason for each in results if isinstance(each, Rejected)]
+    assert all(word in reason for word, reason in zip(["UTF-8", "empty", "kind", "readable"], reasons, strict=True))
+
+
+def test_bad_records_are_rejected_one_by_one_and_labels_ignored(save):
+    lines = [b"{broken", b'{"text": "A", "triples": 7}', b'{"text": 7}', b'{"text": "\\ud800"}', b'"\xe9"', b'"B"']
+    path = save(gzip.compress(b"\n".join(lines)), "a.jsonl.gz")
+    assert texts(path) == [None, "A", None, None, None, "B"]
+    results = list(stream_texts([path]))
+    assert (results[2].place, results[2].raw) == (f"{path}, line 3", '{"text": 7}')
+    assert results[4].raw.encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "column", "expected"),
+    [
+        ("a.json", '["A", {"text": ""}]', None, ["A", ""]),
+        ("a.jsonl", '[1]\n{"text": "A"}\n{\n{"text": "B"}', None, [None, "A", None, "B"]),
+        ("a.jsonl", [{"text": "A", "Title": "B"}], "title", ["B"]),
+        ("a.csv", 'Reviews\n\nid;Text\n1;"A\r\nB"\n2;\n', None, ["A\r\nB", ""]),
+        ("a.csv", "text\nA, and B\nA, and B\n", None, ["A, and B"] * 2),
+        ("a.tsv", "text\tReview Body\nA\tB\n", "review_body", ["B"]),
+        ("a.csv", 'id,text\n1,"A\n2,B\n3,C,D\n4,"E"\n', None, [None, "B", None, "E"]),
+    ],
+)
+def test_arrays_and_columns(name, content, column, expected, save):
+    assert texts(save(content, name), column=column) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ('{"text": "A"}\n{"text": "B"}\n', ["A", "B"]),
+        ('{broken\n{"text": "B"}\n', [None, "B"]),
+        ("[1] A note.\nMore.\n", ["[1] A note.\nMore.\n"]),
+        ("{{cite}} A.", ["{{cite}} A."]),
+        ("Text\nA.", ["Text\nA."]),
+    ],
+)
+def test_standard_input(content, expected, pipe):
+    pipe(content)
+    assert texts("-") == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "column", "message"),
+    [
+        ("a.txt", "", None, "empty"),
+        ("a.json", "[]", None, "no record"),
+        ("a.csv", "id,text\n", None, "no record"),
+        ("a.csv", "id,text\n1,A\n", "story", 'no column "story".*id,text'),
+        ("a.csv", "kind,story\ntext,A\ntext,B\n", None, "--column"),
+        ("a.jsonl", [{"story": "A"}, {"story": "B"}], None, "story.*--column"),
+        ("a.txt", "A".encode("utf-16"), None, "UTF-8"),
+        ("a.pdf", "%PDF-1.7\n", None, "binary"),
+    ],
+)
+def test_a_named_source_that_cannot_be_used_raises(name, content, column, message, save):
+    with pytest.raises(InputError, match=message):
+        texts(save(content, name), column=column)
+
+
+def test_a_missing_path_is_found_before_any_text_is_read(save, tmp_path):
+    with pytest.raises(InputError, match="absent.txt"):
+        stream_texts([save("A", "a.txt"), tmp_path / "absent.txt"])
+
+
+def test_a_long_document_is_whole_up_to_the_limit(save, monkeypatch):
+    text = "Ann sings.\n" * 1_000_000
+    path = save(text, "a.txt")
+    assert texts(path) == [text]
+    monkeypatch.setattr(sources, "MAX_RECORD_CHARACTERS", 1000)
+    with pytest.raises(InputError, match="limit of 1,000"):
+        texts(path)
