@@ -47,6 +47,7 @@ def test_the_way_a_file_was_saved_changes_nothing(content, change, read):
         json.dumps({"records": ITEMS}, indent=1),
         "".join(json.dumps(item, indent=2) for item in ITEMS),
         LINES.replace("\n", "\n\ufeff", 1),
+        LINES.replace('"triples": [', '"triples": [\n  '),
         LINES.replace('"1975"}', "1975}"),
         'text;subject;relation;object\n"Zoë, of Köln; sings.";Zoë;from;Köln\nBob said "hi" in 1975.;Bob;when;1975',
         "Tail\tHead\tPredicate\tSentence\nKöln\tZoë\tfrom\tZoë, of Köln; sings.\n"

@@ -62,7 +62,7 @@ def _is_one_a_line(lines: Lines) -> bool:
     if not first.startswith("{") or first.endswith("}"):
         return True
     # Either an indented object opens here, or the first of many lines is broken.
-    return not lines.peek(2)[-1].lstrip().startswith(('"', "}"))
+    return not lines.peek(2)[-1].startswith((" ", "\t", '"', "}"))
 
 
 def _read_lines(lines: Lines) -> Iterator[Item | Rejected]:
