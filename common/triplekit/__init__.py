@@ -1,1 +1,18 @@
-"""Joint entity and relation extraction."""
+"""Joint entity and relation extraction with TDEER and OneRel."""
+
+from typing import TYPE_CHECKING
+
+from triplekit.errors import InputError, TriplekitError
+from triplekit.lazy import lazy_attributes
+from triplekit.records import Entity, Record, Triple
+
+if TYPE_CHECKING:
+    from triplekit.inference.evaluating import evaluate
+    from triplekit.inference.extractor import Extractor
+    from triplekit.training.job import train
+
+__version__ = "0.1.0"
+__all__ = ["Entity", "Extractor", "InputError", "Record", "Triple", "TriplekitError", "evaluate", "train"]
+__getattr__ = lazy_attributes(
+    __name__, {"Extractor": "inference.extractor", "evaluate": "inference.evaluating", "train": "training.job"}
+)

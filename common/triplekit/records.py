@@ -13,6 +13,12 @@ class Entity:
     end: int | None = None
     type: str | None = None
 
+    @property
+    def span(self) -> tuple[int, int]:
+        if self.start is None or self.end is None:
+            raise ValueError(f"The entity {self.text!r} has no offsets.")
+        return self.start, self.end
+
     def to_json(self) -> dict[str, Any]:
         return _present(text=self.text, start=self.start, end=self.end, type=self.type)
 

@@ -9,6 +9,7 @@ from triplekit.data.reading import read_labelled
 from triplekit.evaluation.overlap import overlap_classes
 from triplekit.evaluation.report import build_report, format_report, write_errors
 from triplekit.ledger import Ledger
+from triplekit.evaluation.seen import SeenFacts
 from triplekit.records import Entity, Record, Triple
 
 
@@ -60,7 +61,8 @@ def test_breakdowns():
 
 @pytest.mark.parametrize(("match", "seen", "unseen"), [("exact", 0, 3), ("last-word", 1, 2)])
 def test_training_facts_are_matched_as_predictions_are(match, seen, unseen):
-    report = build_report(GOLD, PREDICTED, match=match, seen={("Tom Lee", "home", "Rome"), ("X", "home", "Y")})
+    trained = [Triple(Entity("Tom Lee"), "home", Entity("Rome")), Triple(Entity("X"), "home", Entity("Y"))]
+    report = build_report(GOLD, PREDICTED, match=match, seen=SeenFacts.of([Record("", tuple(trained))]))
     assert counts(report["seen"]) == (seen, seen + 1, seen)
     assert counts(report["unseen"]) == (unseen, unseen, unseen - 1)
 

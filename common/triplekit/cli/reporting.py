@@ -2,11 +2,12 @@
 
 import argparse
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from triplekit.evaluation.matching import MATCHES, Fact
+from triplekit.evaluation.matching import MATCHES
 from triplekit.evaluation.report import build_report, format_report, may_hold_errors, write_errors
+from triplekit.evaluation.seen import SeenFacts
 from triplekit.records import Record, Triple
 
 
@@ -25,7 +26,7 @@ def print_report(
     arguments: argparse.Namespace,
     gold: Sequence[Record],
     predicted: Sequence[Sequence[Triple]],
-    seen: Collection[Fact] | None = None,
+    seen: SeenFacts | None = None,
 ) -> None:
     report = build_report(gold, predicted, match=arguments.match, seen=seen)
     if arguments.json:

@@ -17,15 +17,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from triplekit.data.reading import read_labelled
-    from triplekit.evaluation.matching import fact
     from triplekit.evaluation.pairing import pair_predictions
+    from triplekit.evaluation.seen import SeenFacts
     from triplekit.ledger import Ledger
 
     ledger = Ledger()
     gold = read_labelled(arguments.gold, ledger)
     predictions = read_labelled(arguments.predictions, ledger, require_triples=False)
-    seen = None
-    if arguments.train:
-        seen = {fact(triple) for record in read_labelled(arguments.train, ledger) for triple in record.triples}
+    seen = SeenFacts.of(read_labelled(arguments.train, ledger)) if arguments.train else None
     ledger.warn()
     print_report(arguments, gold, pair_predictions(gold, predictions), seen)

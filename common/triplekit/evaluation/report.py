@@ -2,14 +2,15 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from tabulate import tabulate
 
-from triplekit.evaluation.matching import Fact, Score, fact, fact_sets, score_sets, shorten
+from triplekit.evaluation.matching import Fact, Score, fact, fact_sets, score_sets
 from triplekit.evaluation.overlap import COUNT_CLASSES, OVERLAP_CLASSES, count_classes, overlap_classes
+from triplekit.evaluation.seen import SeenFacts
 from triplekit.evaluation.strict import strict_score
 from triplekit.files import atomic_path
 from triplekit.records import Record, Triple
@@ -33,17 +34,16 @@ def build_report(
     predicted: Sequence[Sequence[Triple]],
     *,
     match: str = "exact",
-    seen: Collection[Fact] | None = None,
+    seen: SeenFacts | None = None,
 ) -> Report:
-    """`seen` holds the exact facts of the training data. The keys are listed in docs/evaluation.md."""
+    """The keys are listed in docs/evaluation.md."""
     texts = fact_sets(gold, predicted, match)
     report: Report = {**score_sets(texts).to_json(), "texts": len(texts), "match": match}
     if strict := strict_score(gold, predicted):
         report["strict"] = strict.to_json()
     if seen is not None:
-        known = {shorten(exact, match) for exact in seen}
-        report["seen"] = _score_part(texts, lambda facts: facts & known)
-        report["unseen"] = _score_part(texts, lambda facts: facts - known)
+        report["seen"] = _score_part(texts, lambda facts: seen.among(facts, match))
+        report["unseen"] = _score_part(texts, lambda facts: facts - seen.among(facts, match))
     alarms = [len(found) for wanted, found in texts if not wanted]
     return report | {
         "entity_pair": _score_part(texts, lambda facts: {(subject, object_) for subject, _, object_ in facts}),

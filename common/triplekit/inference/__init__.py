@@ -1,0 +1,3 @@
+"""Using a trained network."""
+
+PRECISIONS = ("float32", "int8")

@@ -1,0 +1,63 @@
+"""`triplekit.evaluate`: a run's predictions on labelled data, scored."""
+
+import logging
+import os
+from typing import Any, NamedTuple
+
+from triplekit.data.datasets import find_split
+from triplekit.data.reading import read_labelled
+from triplekit.errors import InputError
+from triplekit.evaluation.coverage import warn_of_unknown_relations
+from triplekit.evaluation.matching import MATCHES
+from triplekit.evaluation.report import build_report
+from triplekit.evaluation.seen import SeenFacts
+from triplekit.inference.extractor import Extractor
+from triplekit.ledger import Ledger
+from triplekit.records import Record, Triple
+from triplekit.storage import RunFolder
+
+logger = logging.getLogger(__name__)
+
+PathLike = str | os.PathLike[str]
+
+
+class Predictions(NamedTuple):
+    gold: list[Record]
+    predicted: list[list[Triple]]
+    seen: SeenFacts
+
+
+def evaluate(
+    run: PathLike,
+    dataset: PathLike | None = None,
+    *,
+    test: PathLike | None = None,
+    match: str = "exact",
+    precision: str = "float32",
+    threshold: float | None = None,
+) -> dict[str, Any]:
+    """Returns what `evaluate --json` prints, for a dataset's test split or for the file `test`."""
+    if match not in MATCHES:
+        raise InputError(f"The match is one of {', '.join(MATCHES)}, not {match!r}.")
+    gold, predicted, seen = predict_labelled(run, dataset, test, precision, threshold)
+    return build_report(gold, predicted, match=match, seen=seen)
+
+
+def predict_labelled(
+    run: PathLike, dataset: PathLike | None, test: PathLike | None, precision: str, threshold: float | None
+) -> Predictions:
+    folder = RunFolder(os.fspath(run))
+    relations = folder.read_config().relations
+    if (dataset is None) == (test is None):
+        raise InputError("Give the labelled data as either a dataset or a test file.")
+    path = find_split(os.fspath(dataset), "test") if dataset is not None else test
+    if path is None:
+        raise InputError(f"{dataset} has no file named like test.jsonl. Name the file with --test.")
+    ledger = Ledger()
+    gold = read_labelled(os.fspath(path), ledger, require_triples=False)
+    ledger.warn()
+    if not any(record.triples for record in gold):
+        logger.warning("%s has no triple, so only its false alarms mean anything.", path)
+    warn_of_unknown_relations("test", gold, set(relations))
+    extractor = Extractor.load(folder.path, precision)
+    return Predictions(gold, extractor.extract([record.text for record in gold], threshold), folder.read_facts())

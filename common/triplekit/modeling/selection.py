@@ -1,0 +1,55 @@
+"""Choosing candidates in a decoder: bounded in number, and never dropped without a flag."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from keras import ops
+
+from triplekit.modeling.tensors import Tensor
+
+MAX_TRIPLES = 512  # In one window.
+
+
+class Best(NamedTuple):
+    score: Tensor  # [B, K] falling; 0 where a window has fewer than K candidates
+    index: Tensor  # [B, K]
+    overflow: Tensor  # [B] true where more candidates passed than the limit allows
+
+
+class Decoded(NamedTuple):
+    """Token triples. Slots with a score of 0 are empty."""
+
+    spans: Tensor  # [B, K, 4] subject's first and last token, object's first and last token
+    relation: Tensor  # [B, K]
+    score: Tensor  # [B, K]
+    overflow: Tensor  # [B]
+
+
+def best_above(scores: Tensor, threshold: Tensor, limit: int) -> Best:
+    """Each window's best scores that reach `threshold`. [B, ...] is indexed as if flat after the batch axis."""
+    scores = ops.reshape(scores, (ops.shape(scores)[0], -1))
+    passed = ops.sum(ops.cast(scores >= threshold, "int32"), axis=1)
+    score, index = ops.top_k(scores, ops.clip(ops.max(passed), 1, limit))
+    return Best(ops.where(score >= threshold, score, 0.0), ops.cast(index, "int32"), passed > limit)
+
+
+def filled_slots(best: Best) -> tuple[Tensor, Tensor]:
+    """Lists the slots to compute on, so that a crowded window does not make its batch-mates pay.
+
+    Returns the [N] flat indices of the filled slots, and each slot's place in that list, [B, K]. The first slot is
+    always listed, so N > 0, and an empty slot points to some listed one.
+    """
+    filled = ops.reshape(best.score > 0, (-1,))
+    filled = ops.logical_or(filled, ops.arange(ops.shape(filled)[0], dtype="int32") == 0)
+    place = ops.cumsum(ops.cast(filled, "int32")) - 1
+    return ops.cast(ops.nonzero(filled)[0], "int32"), ops.reshape(place, ops.shape(best.score))
+
+
+def in_chunks(function: Callable[[Tensor], Tensor], items: Tensor, most: Tensor) -> Tensor:
+    """`function(items)` for [N] int32 items, computed on at most `most` at a time to bound the memory."""
+    count = ops.shape(items)[0]
+    chunks = (count + most - 1) // ops.maximum(most, 1)
+    size = (count + chunks - 1) // chunks
+    padded = ops.take(items, ops.minimum(ops.arange(chunks * size, dtype="int32"), count - 1))
+    results = ops.map(function, ops.reshape(padded, (chunks, size)))
+    return ops.reshape(results, (chunks * size, *ops.shape(results)[2:]))[:count]

@@ -1,0 +1,65 @@
+"""Small tensor functions for layers, losses and decoders."""
+
+import math
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+Tensor = Any  # A tensor of whichever backend Keras runs on.
+
+_DISTANCE_STEPS = (1, 2, 3, 4, 6, 9, 14, 22, 36, 64)
+DISTANCE_BUCKETS = 2 * len(_DISTANCE_STEPS) + 1
+
+
+def prior_bias(probability: float) -> keras.Initializer:
+    """Starts a sigmoid near its labels' frequency, which spares the epochs that would only learn to say no."""
+    return keras.initializers.Constant(math.log(probability / (1 - probability)))
+
+
+def positions(tensor: Tensor) -> Tensor:
+    """[B, L, ...] -> [L]"""
+    return ops.arange(ops.shape(tensor)[1], dtype="int32")
+
+
+def text_mask(padding_mask: Tensor) -> Tensor:
+    """[B, L] -> [B, L], true on the tokens between a window's two special ones."""
+    index = positions(padding_mask)[None]
+    return ops.logical_and(index > 0, index < ops.sum(ops.cast(padding_mask, "int32"), axis=1, keepdims=True) - 1)
+
+
+def one_hot(index: Tensor, size: Tensor, dtype: str = "float32") -> Tensor:
+    """[...] -> [..., size]. The index -1, which pads sparse targets, gives zeros. `size` may be a tensor."""
+    return ops.cast(ops.equal(index[..., None], ops.arange(size, dtype="int32")), dtype)
+
+
+def pick_tokens(vectors: Tensor, index: Tensor) -> Tensor:
+    """[B, L, D], [B, S] -> [B, S, D]. As a product, since the gradient of a gather is slow under XLA."""
+    return ops.matmul(one_hot(index, ops.shape(vectors)[1], vectors.dtype), vectors)
+
+
+def take_rows(values: Tensor, index: Tensor) -> Tensor:
+    """[B, N, ...], [B, K] -> [B, K, ...]"""
+    shape = ops.shape(values)
+    flat = ops.reshape(values, (shape[0] * shape[1], *shape[2:]))
+    return ops.take(flat, index + shape[1] * ops.arange(shape[0], dtype="int32")[:, None], axis=0)
+
+
+def distance_one_hot(distance: Tensor, dtype: str) -> Tensor:
+    """[...] signed distances in tokens -> [..., DISTANCE_BUCKETS], coarser further away."""
+    steps = ops.convert_to_tensor(np.array(_DISTANCE_STEPS, "int32"))
+    size = ops.sum(ops.cast(ops.abs(distance)[..., None] >= steps, "int32"), axis=-1)
+    return one_hot(len(_DISTANCE_STEPS) + ops.sign(distance) * size, DISTANCE_BUCKETS, dtype)
+
+
+def binary_loss(labels: Tensor, logits: Tensor, mask: Tensor, per_positive: bool) -> Tensor:
+    """Cross-entropy over the cells where `mask` holds, divided by the number of positive cells or of all."""
+    logits, labels = ops.cast(logits, "float32"), ops.minimum(labels, 1.0)
+    mask = ops.cast(mask, "float32") * ops.ones_like(logits)
+    total = ops.sum((ops.softplus(logits) - labels * logits) * mask)
+    return total / ops.maximum(ops.sum(labels * mask if per_positive else mask), 1.0)
+
+
+def probability(logits: Tensor) -> Tensor:
+    return ops.sigmoid(ops.cast(logits, "float32"))

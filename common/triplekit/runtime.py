@@ -1,0 +1,37 @@
+"""Starting TensorFlow without its start-up messages."""
+
+import os
+import re
+import sys
+import tempfile
+
+from triplekit.errors import TriplekitError
+
+# Its libraries write these to the file descriptor while they load, before any log level applies.
+_NOISE = re.compile(r"I\d{4} |WARNING: All log messages before absl")
+
+
+def start_tensorflow() -> None:
+    """Call this before importing anything that imports Keras."""
+    if "tensorflow" not in sys.modules:
+        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+        os.environ["KERAS_BACKEND"] = "tensorflow"
+        _import_quietly()
+    import keras
+
+    if keras.backend.backend() != "tensorflow":
+        raise TriplekitError(f"Keras runs on {keras.backend.backend()}. Set KERAS_BACKEND=tensorflow before importing it.")
+
+
+def _import_quietly() -> None:
+    sys.stderr.flush()
+    stderr = os.dup(2)
+    with tempfile.TemporaryFile("w+", errors="replace") as captured:
+        os.dup2(captured.fileno(), 2)
+        try:
+            import tensorflow  # noqa: F401
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
+            captured.seek(0)
+            sys.stderr.writelines(line for line in captured if not _NOISE.match(line))

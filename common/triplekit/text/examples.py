@@ -1,0 +1,128 @@
+"""Labelled records to windows with token triples, accounting for each label that cannot be used."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, cast
+
+from triplekit.ledger import Ledger
+from triplekit.models import TokenTriple
+from triplekit.recipe import Recipe
+from triplekit.records import Record, Triple
+from triplekit.text.mentions import MentionRule, locate
+from triplekit.text.tokenizer import Tokenizer, Tokens
+from triplekit.text.windows import Window, Windowing
+
+
+@dataclass(frozen=True)
+class Example:
+    """One window of the record with index `record`. `entities` holds (first, last, type), counted as in `triples`."""
+
+    record: int
+    window: Window
+    token_ids: list[int]
+    triples: list[TokenTriple]
+    entities: list[tuple[int, int, int]]
+
+
+@dataclass(frozen=True)
+class ExampleSet:
+    """Relations and types are indices into the lists here. `tokens` has an item for each record."""
+
+    examples: list[Example]
+    tokens: list[Tokens]
+    relations: list[str]
+    entity_types: list[str]
+    windowing: Windowing
+
+
+class _Label(NamedTuple):
+    """A triple with the first and last token of each entity, counted in the whole text."""
+
+    triple: Triple
+    subject: tuple[int, int]
+    object: tuple[int, int]
+
+    @property
+    def first(self) -> int:
+        return min(self.subject[0], self.object[0])
+
+    @property
+    def last(self) -> int:
+        return max(self.subject[1], self.object[1])
+
+
+def make_examples(records: Sequence[Record], tokenizer: Tokenizer, recipe: Recipe, ledger: Ledger) -> ExampleSet:
+    tokenized = tokenizer.tokenize([record.text for record in records])
+    rule = cast(MentionRule, recipe.mentions)
+    labels = [list(_align(record, tokens, rule, ledger)) for record, tokens in zip(records, tokenized, strict=True)]
+    extents = [(tokens, each.first, each.last) for tokens, own in zip(tokenized, labels, strict=True) for each in own]
+    windowing = Windowing.for_labels(recipe.max_length, extents)
+
+    triples = [triple for record in records for triple in record.triples]
+    relations = _indices({triple.relation for triple in triples})
+    named_types = {entity.type for triple in triples for entity in (triple.subject, triple.object) if entity.type}
+    types = _indices(named_types if recipe.entity_types else set())
+
+    examples = []
+    for index, (record, tokens, own) in enumerate(zip(records, tokenized, labels, strict=True)):
+        for window, inside in _windows(windowing, tokens, own, record.place, ledger).items():
+            token_ids = tokenizer.window_ids(tokens, window.start, window.stop)
+            examples.append(Example(index, window, token_ids, *_in_window(inside, window, relations, types)))
+    return ExampleSet(examples, tokenized, list(relations), list(types), windowing)
+
+
+def _indices(names: set[str]) -> dict[str, int]:
+    return {name: index for index, name in enumerate(sorted(names))}
+
+
+def _align(record: Record, tokens: Tokens, rule: MentionRule, ledger: Ledger) -> Iterator[_Label]:
+    for listed in dict.fromkeys(record.triples):
+        if (triple := locate(record.text, listed, rule)) is None:
+            ledger.add("lost", "an entity is not in the text", record.place, str(listed))
+            continue
+        spans = [triple.subject.span, triple.object.span]
+        subject, object_ = (tokens.covering(*span) for span in spans)
+        if subject is None or object_ is None:
+            ledger.add("lost", "the tokenizer drops all of an entity's characters", record.place, str(triple))
+            continue
+        if [tokens.characters(*subject), tokens.characters(*object_)] != spans:
+            ledger.add("repaired", "an entity was moved to the edges of its tokens", record.place, str(triple))
+        yield _Label(triple, subject, object_)
+
+
+def _windows(
+    windowing: Windowing, tokens: Tokens, labels: list[_Label], place: str, ledger: Ledger
+) -> dict[Window, list[_Label]]:
+    """The windows that prediction would read, and one more for each label that none of those holds."""
+    labels = sorted(labels, key=lambda label: label.first)
+
+    def inside(window: Window) -> list[_Label]:
+        low, high = (bisect_left(labels, edge, key=lambda label: label.first) for edge in (window.start, window.stop))
+        return [label for label in labels[low:high] if label.last < window.stop]
+
+    windows = {window: inside(window) for window in windowing.split(tokens)}
+    covered = {label for held in windows.values() for label in held}
+    for label in labels:
+        if label in covered:
+            continue
+        if extra := windowing.around(tokens, label.first, label.last):
+            windows[extra] = inside(extra)
+            covered.update(windows[extra])
+        else:
+            reason = f"the entities do not fit one window of {windowing.max_length} tokens (see --max-length)"
+            ledger.add("lost", reason, place, str(label.triple))
+    return windows
+
+
+def _in_window(
+    labels: list[_Label], window: Window, relations: dict[str, int], types: dict[str, int]
+) -> tuple[list[TokenTriple], list[tuple[int, int, int]]]:
+    triples, entities = set(), set()
+    for triple, subject, object_ in labels:
+        s_first, s_last, o_first, o_last = (window.position_of(token) for token in (*subject, *object_))
+        triples.add(TokenTriple(s_first, s_last, o_first, o_last, relations[triple.relation]))
+        for first, last, name in ((s_first, s_last, triple.subject.type), (o_first, o_last, triple.object.type)):
+            if name is not None and name in types:
+                entities.add((first, last, types[name]))
+    return sorted(triples), sorted(entities)

@@ -1,0 +1,1 @@
+"""Training: batches, the optimizer, callbacks and the job that joins them."""

@@ -1,0 +1,95 @@
+"""What a person watches during a run: the progress bar and TensorBoard."""
+
+import dataclasses
+import html
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import keras
+import tensorflow as tf
+from tensorboard.plugins.hparams import api as hparams
+from tqdm import tqdm
+
+from triplekit.records import Record, Triple
+from triplekit.training.checkpoint import Progress
+from triplekit.training.plan import Plan
+
+_STEPS_IN_A_POINT = 20
+_SAMPLE_TEXTS = 5
+_SAMPLE_CHARACTERS = 500
+
+
+class Monitor(keras.callbacks.Callback):
+    def __init__(self, plan: Plan, progress: Progress, logs_path: Path) -> None:
+        super().__init__()
+        self._plan, self._progress = plan, progress
+        self._writer = tf.summary.create_file_writer(str(logs_path))
+        self._bar = tqdm(
+            total=plan.batches.steps_per_epoch * (plan.recipe.epochs or 0),
+            initial=progress.step,
+            unit="step",
+            smoothing=0.01,
+            mininterval=0.2 if sys.stderr.isatty() else 30,
+            dynamic_ncols=True,
+            leave=False,
+        )
+        config = plan.config
+        chosen = {"model": config.model, "backbone": config.training["backbone"], "recipe": config.training["recipe"]}
+        settings = {**chosen, **dataclasses.asdict(plan.recipe), **dataclasses.asdict(config.model_config)}
+        with self._writer.as_default():
+            hparams.hparams({name: value for name, value in settings.items() if value is not None})
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self._bar.set_description(f"epoch {epoch + 1}/{self._plan.recipe.epochs}", refresh=False)
+        self._point_step, self._point_time = self._progress.step, time.monotonic()
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        self._bar.set_postfix_str(f"loss {logs['loss']:.3f}", refresh=False)
+        self._bar.update()
+        step = self._progress.step
+        if step - self._point_step == _STEPS_IN_A_POINT or step % self._plan.batches.steps_per_epoch == 0:
+            self._write_point(step, logs)
+
+    def _write_point(self, step: int, losses: dict[str, float]) -> None:
+        examples = [item for done in range(self._point_step, step) for item in self._plan.batches.examples_at(done)]
+        seconds = time.monotonic() - self._point_time
+        scalars = {
+            **{f"train/{name}": value for name, value in losses.items()},
+            "train/learning_rate": self.model.optimizer.learning_rate,
+            "throughput/windows_per_second": len(examples) / seconds,
+            "throughput/tokens_per_second": sum(len(item.token_ids) for item in examples) / seconds,
+        }
+        self._write_scalars(scalars, step)
+        self.model.reset_metrics()  # So that each point is the mean since the last.
+        self._point_step, self._point_time = step, time.monotonic()
+
+    def write_epoch(self, epoch: dict[str, Any], gold: Sequence[Record], predicted: Sequence[Sequence[Triple]]) -> None:
+        scores = {name: epoch["dev"][name] for name in ("precision", "recall", "f1")}
+        step = self._progress.step
+        self._write_scalars({f"dev/{name}": value for name, value in scores.items()}, step)
+        self._write_scalars({"dev/threshold": epoch["threshold"]}, step)
+        samples = "\n\n".join(map(_sample, gold[:_SAMPLE_TEXTS], predicted))
+        with self._writer.as_default():
+            tf.summary.text("dev/extractions", samples, step)
+        self._writer.flush()
+        self._bar.clear()
+
+    def _write_scalars(self, scalars: dict[str, Any], step: int) -> None:
+        with self._writer.as_default():
+            for name, value in scalars.items():
+                tf.summary.scalar(name, value, step)
+
+    def close(self) -> None:
+        self._bar.close()
+        self._writer.close()
+
+
+def _sample(record: Record, predicted: Sequence[Triple]) -> str:
+    """TensorBoard reads Markdown, so the text goes into an escaped block."""
+    text = record.text if len(record.text) <= _SAMPLE_CHARACTERS else record.text[:_SAMPLE_CHARACTERS] + " […]"
+    lines = [text, *(f"  labelled   {triple}" for triple in record.triples)]
+    lines += [f"  predicted  {triple}  {triple.score:.2f}" for triple in predicted]
+    return "<pre>" + html.escape("\n".join(lines)) + "</pre>"

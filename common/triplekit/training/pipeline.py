@@ -1,0 +1,21 @@
+"""The tf.data pipeline: step numbers in, batches with fresh negatives out, made ahead of the training step."""
+
+import tensorflow as tf
+
+from triplekit.training.batches import Batch, Batches
+
+
+def batch_dataset(batches: Batches, first_step: int, stop_step: int) -> tf.data.Dataset:
+    # The sizes that vary with the bucket are left open, so that the step is traced once for all of them.
+    specs = tf.nest.map_structure(
+        lambda array: tf.TensorSpec((None, None, *array.shape[2:]), array.dtype), batches[first_step]
+    )
+    flat_specs = tf.nest.flatten(specs)
+
+    def load(step: tf.Tensor) -> Batch:
+        dtypes = [spec.dtype for spec in flat_specs]
+        tensors = tf.numpy_function(lambda step: tf.nest.flatten(batches[int(step)]), [step], dtypes)
+        shaped = [tf.ensure_shape(tensor, spec.shape) for tensor, spec in zip(tensors, flat_specs, strict=True)]
+        return tf.nest.pack_sequence_as(specs, shaped)
+
+    return tf.data.Dataset.range(first_step, stop_step).map(tf.autograph.experimental.do_not_convert(load)).prefetch(4)

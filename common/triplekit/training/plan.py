@@ -1,0 +1,134 @@
+"""Everything that a run will do, worked out from the request without importing Keras."""
+
+import dataclasses
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from triplekit import pretrained
+from triplekit.data.datasets import NAMES
+from triplekit.errors import InputError
+from triplekit.ledger import Ledger
+from triplekit.models import model_spec
+from triplekit.recipe import DEFAULT_BACKBONE, DEMO_BACKBONE, RECIPES, Recipe
+from triplekit.settings import Settings, flag
+from triplekit.storage import RunConfig, RunFolder
+from triplekit.text.examples import ExampleSet, make_examples
+from triplekit.text.tokenizer import Tokenizer
+from triplekit.training.batches import Batches
+from triplekit.training.corpus import Corpus, Sources, read_corpus
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for. None leaves a choice open, and `settings` holds only those that were given."""
+
+    model: str | None
+    sources: Sources
+    backbone: str | None
+    recipe: str | None
+    init_from: str | None
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: RunConfig
+    recipe: Recipe
+    tokenizer: Tokenizer
+    corpus: Corpus
+    batches: Batches
+    ledger: Ledger
+
+
+def plan_new_run(request: Request) -> Plan:
+    if request.model is None:
+        raise InputError("Choose a model with --model tdeer or --model onerel.")
+    source = RunFolder(request.init_from) if request.init_from else None
+    earlier = source.read_config() if source else None
+    recipe, model_config = _settings(request, request.model, earlier)
+    ledger = Ledger()
+    corpus = read_corpus(request.sources, recipe, ledger)
+    if source and earlier:
+        source.require_weights()
+        name, backbone, tokenizer = earlier.training["backbone"], earlier.backbone, source.read_tokenizer()
+        if _absolute(request.backbone) not in (None, name):
+            raise InputError(f"--init-from brings its own backbone, {name}. Leave --backbone out.")
+    else:
+        name = request.backbone or (DEMO_BACKBONE if request.sources.dataset == "demo" else DEFAULT_BACKBONE)
+        backbone, tokenizer = pretrained.describe(name), pretrained.load_tokenizer(name)
+    if recipe.max_length > (limit := backbone["max_sequence_length"]):
+        if "max_length" in request.settings:
+            raise InputError(f"--max-length {recipe.max_length} is more than the {limit} tokens that {name} can read.")
+        recipe = dataclasses.replace(recipe, max_length=limit)
+    data = _examples(corpus, tokenizer, recipe, ledger)
+    recipe = recipe.fitted_to(len(data.examples), backbone["hidden_dim"])
+    training = {
+        "sources": _absolute_sources(request.sources),
+        "data_fingerprint": corpus.fingerprint(),
+        "backbone": _absolute(name),
+        "init_from": _absolute(request.init_from),
+        "recipe": request.recipe or "default",
+        "settings": dataclasses.asdict(recipe),
+    }
+    threshold = recipe.threshold or 0.5
+    config = RunConfig(
+        request.model, model_config, backbone, data.relations, data.entity_types, data.windowing, threshold, training
+    )
+    return Plan(config, recipe, tokenizer, corpus, Batches(data.examples, config, recipe), ledger)
+
+
+def plan_resumed_run(request: Request, run: RunFolder) -> Plan:
+    """The recorded plan. The data may have moved, but neither it nor a setting may have changed."""
+    config = run.read_config()
+    training, recipe = config.training, Recipe(**config.training["settings"])
+    recorded = {"model": config.model, **training, **training["settings"], **dataclasses.asdict(config.model_config)}
+    given = {
+        "model": request.model,
+        "backbone": _absolute(request.backbone),
+        "recipe": request.recipe,
+        "init_from": _absolute(request.init_from),
+        **request.settings,
+    }
+    advice = f"To train on from its weights in a new run, use --init-from {run.path}."
+    for name, value in given.items():
+        if value is not None and value != recorded.get(name):
+            raise InputError(f"{run.path} was started with {flag(name)} {recorded.get(name)}, not {value}. {advice}")
+    sources = request.sources if request.sources != Sources() else Sources(**training["sources"])
+    ledger, tokenizer = Ledger(), run.read_tokenizer()
+    corpus = read_corpus(sources, recipe, ledger)
+    if corpus.fingerprint() != training["data_fingerprint"]:
+        raise InputError(f"The training or dev data is not what {run.path} was started with. {advice}")
+    examples = _examples(corpus, tokenizer, recipe, ledger).examples
+    return Plan(config, recipe, tokenizer, corpus, Batches(examples, config, recipe), ledger)
+
+
+def _settings(request: Request, model: str, earlier: RunConfig | None) -> tuple[Recipe, Settings]:
+    spec = model_spec(model)
+    if request.recipe not in (None, *RECIPES):
+        raise InputError(f"--recipe is one of {', '.join(RECIPES)}, not {request.recipe!r}.")
+    values = spec.paper_settings(request.sources.dataset) if request.recipe == "paper" else {}
+    if earlier and earlier.model == model and request.recipe is None:
+        values = dataclasses.asdict(earlier.model_config)
+    values |= request.settings
+    if unknown := values.keys() - Recipe.names() - spec.config_type.names():
+        raise InputError(f"{model} has no setting {flag(min(unknown))}. See train --help.")
+    shared = {name: values.pop(name) for name in Recipe.names() & values.keys()}
+    return Recipe(**shared), spec.config_type(**values)
+
+
+def _examples(corpus: Corpus, tokenizer: Tokenizer, recipe: Recipe, ledger: Ledger) -> ExampleSet:
+    data = make_examples(corpus.train, tokenizer, recipe, ledger)
+    if not any(example.triples for example in data.examples):
+        raise InputError("\n".join(["The training data has no usable triple.", *ledger.summary()]))
+    return data
+
+
+def _absolute(name: str | None) -> str | None:
+    """Paths are recorded in full, so that --resume works from any folder."""
+    return str(Path(name).resolve()) if name and Path(name).exists() else name
+
+
+def _absolute_sources(sources: Sources) -> dict[str, str | None]:
+    paths = {split: _absolute(name) for split, name in dataclasses.asdict(sources).items()}
+    return {**paths, "dataset": sources.dataset} if sources.dataset in NAMES else paths

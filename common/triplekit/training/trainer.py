@@ -1,0 +1,154 @@
+"""Fitting a planned run: epochs, dev scores, the best model and the final report."""
+
+import dataclasses
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from triplekit.evaluation.report import build_report
+from triplekit.evaluation.seen import SeenFacts
+from triplekit.evaluation.thresholds import fit_threshold
+from triplekit.files import write_json
+from triplekit.inference.compiled import CompiledNetwork
+from triplekit.inference.extractor import Extractor
+from triplekit.modeling.backbones import build_backbone, load_backbone
+from triplekit.modeling.network import TripleNetwork
+from triplekit.modeling.weights import build_network, load_weights, save_weights, transfer_weights
+from triplekit.records import Record, Triple
+from triplekit.storage import RunFolder
+from triplekit.training.checkpoint import Checkpoint
+from triplekit.training.monitoring import Monitor
+from triplekit.training.optimizer import build_optimizer
+from triplekit.training.pipeline import batch_dataset
+from triplekit.training.plan import Plan
+
+logger = logging.getLogger(__name__)
+
+THRESHOLDS = [step / 20 for step in range(2, 19)]
+
+
+class Trainer:
+    """The constructor does all that can fail on a bad backbone, and writes nothing."""
+
+    def __init__(self, plan: Plan, run: RunFolder, is_resumed: bool) -> None:
+        self.plan, self.run, recipe = plan, run, plan.recipe
+        has_checkpoint = is_resumed and run.checkpoint_path.exists()
+        keras.utils.set_random_seed(recipe.seed)
+        with _dtype_policy(recipe.mixed_precision):
+            self.network = self._starting_network(has_checkpoint)
+        optimizer = build_optimizer(self.network, recipe, plan.batches.steps_per_epoch)
+        self.network.compile(optimizer=optimizer, jit_compile=recipe.xla)
+        self.network.optimizer.build(self.network.trainable_variables)
+        self.checkpoint = Checkpoint(self.network, run.checkpoint_path, recipe.checkpoint_seconds)
+        if has_checkpoint:
+            self.checkpoint.restore()
+            logger.info("Resuming at step %d.", self.checkpoint.progress.step)
+        self.progress = self.checkpoint.progress
+        self.extractor = Extractor(plan.config, plan.tokenizer, CompiledNetwork(self.network, recipe.xla))
+
+    def _starting_network(self, has_checkpoint: bool) -> TripleNetwork:
+        config, dropout = self.plan.config, self.plan.recipe.backbone_dropout
+        init_from = config.training["init_from"]
+        if not (has_checkpoint or init_from):
+            return build_network(config, load_backbone(config.training["backbone"], dropout))
+        network = build_network(config, build_backbone(config.backbone, dropout))
+        if not has_checkpoint:
+            fresh = transfer_weights(network, config, RunFolder(init_from))
+            logger.info("Starting from %s; %d of %d weights are new.", init_from, fresh, len(network.weights))
+        return network
+
+    def fit(self) -> dict[str, Any]:
+        plan, run, progress = self.plan, self.run, self.progress
+        assert plan.recipe.epochs and plan.recipe.patience
+        if not run.config_path.exists():
+            run.write_config(plan.config)
+        run.write_tokenizer(plan.tokenizer)
+        run.write_facts(SeenFacts.of(plan.corpus.train))
+        logger.info(
+            "Training %s on %d windows with %d relations, for up to %d epochs of %d steps, in %s.",
+            *(plan.config.model, plan.batches.example_count, len(plan.config.relations)),
+            *(plan.recipe.epochs, plan.batches.steps_per_epoch, run.path),
+        )
+        try:
+            with closing(Monitor(plan, progress, run.logs_path)) as monitor, self.checkpoint.saving_on_signals():
+                while len(progress.history) < plan.recipe.epochs and not progress.has_stalled(plan.recipe.patience):
+                    self._fit_epoch(len(progress.history), monitor)
+                    self._validate(monitor)
+        except KeyboardInterrupt:
+            logger.info("To continue: train --out %s --resume", run.path)
+            raise
+        return self._finish()
+
+    def _fit_epoch(self, epoch: int, monitor: Monitor) -> None:
+        """One `fit` for each epoch, since a resumed run's first is shorter than the others."""
+        stop_step = (epoch + 1) * self.plan.batches.steps_per_epoch
+        if self.progress.step < stop_step:
+            dataset = batch_dataset(self.plan.batches, self.progress.step, stop_step)
+            callbacks = [self.checkpoint, monitor]
+            self.network.fit(dataset, initial_epoch=epoch, epochs=epoch + 1, callbacks=callbacks, shuffle=False, verbose=0)
+            self.checkpoint.save()  # This also keeps weights that are not numbers from becoming the best model.
+
+    def _validate(self, monitor: Monitor) -> None:
+        plan, progress = self.plan, self.progress
+        candidates = [plan.recipe.threshold] if plan.recipe.threshold else THRESHOLDS
+        predicted = self._predict(plan.corpus.dev, min(candidates))
+        threshold, score = fit_threshold(plan.corpus.dev, predicted, candidates)
+        epoch = {"epoch": len(progress.history) + 1, "threshold": threshold, "dev": score.to_json()}
+        progress.history.append(epoch)
+        if is_best := progress.best is epoch:
+            save_weights(self.network, self.run.weights_path)
+            self.run.write_config(dataclasses.replace(plan.config, threshold=threshold))
+        self._write_metrics(finished=False)
+        kept = [[triple for triple in triples if (triple.score or 0) >= threshold] for triples in predicted]
+        monitor.write_epoch(epoch, plan.corpus.dev, kept)
+        logger.info(
+            "epoch %d: dev precision %.1f, recall %.1f, F1 %.1f at threshold %.2f%s",
+            *(epoch["epoch"], 100 * score.precision, 100 * score.recall, 100 * score.f1),
+            *(threshold, ", saved" if is_best else ""),
+        )
+
+    def _predict(self, records: Sequence[Record], threshold: float) -> list[list[Triple]]:
+        return [triples for triples, _ in self.extractor.extract_checked([r.text for r in records], threshold)]
+
+    def _finish(self) -> dict[str, Any]:
+        results = {}
+        if test := self.plan.corpus.test:
+            load_weights(self.network, self.run.weights_path)
+            predicted = self.extractor.extract([record.text for record in test], self.progress.best["threshold"])
+            results["test"] = build_report(test, predicted, seen=self.run.read_facts())
+        metrics = self._write_metrics(finished=True, **results)
+        self.run.checkpoint_path.unlink()
+        return metrics
+
+    def _write_metrics(self, **more: Any) -> dict[str, Any]:
+        self.checkpoint.count_time()
+        best = self.progress.best
+        metrics = {
+            "best_epoch": best["epoch"],
+            "threshold": best["threshold"],
+            "dev": best["dev"],
+            "seconds": round(self.progress.seconds),
+            "labels": self.plan.ledger.summary(),
+            "history": self.progress.history,
+            **more,
+        }
+        write_json(self.run.metrics_path, metrics)
+        return metrics
+
+
+@contextmanager
+def _dtype_policy(mixed_precision: bool | None) -> Iterator[None]:
+    """Layers made inside compute in 16 bits if asked or, when that is left open, on a GPU."""
+    gpus = tf.config.list_physical_devices("GPU")
+    previous = keras.config.dtype_policy()
+    if mixed_precision or (mixed_precision is None and gpus):
+        capabilities = [tf.config.experimental.get_device_details(gpu).get("compute_capability", (0,)) for gpu in gpus]
+        keras.config.set_dtype_policy("mixed_bfloat16" if all(c[0] >= 8 for c in capabilities) else "mixed_float16")
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(previous)

@@ -1,0 +1,7 @@
+"""OneRel (Shang et al., AAAI 2022): score every (token, relation, token) cell, and read triples off three horns."""
+
+from triplekit.lazy import lazy_attributes
+
+_MODULES = {"OneRel": "model", "OneRelConfig": "config", "HornsScorer": "layers", "PairScreen": "layers"}
+__all__ = list(_MODULES)
+__getattr__ = lazy_attributes(__name__, _MODULES)

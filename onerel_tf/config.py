@@ -1,0 +1,58 @@
+"""OneRel's settings."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from triplekit.errors import InputError
+from triplekit.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class OneRelConfig(Settings):
+    tags: str = setting("sigmoid", "independent horns, or the paper's four-way choice", choices=("sigmoid", "softmax"))
+    pair_dim: int = setting(512, "the width of a pair's vector; 0 for three times the backbone's")
+    pair_features: bool = setting(True, "add a product term and the tokens' distance to a pair's vector")
+    pair_screen: bool = setting(True, "learn a cheap score that rules out most pairs before they are scored in full")
+    dense_loss: bool = setting(False, "train on every pair with the mean loss of equation 6, not on a sample")
+    pair_negatives: int = setting(24, "pairs without a horn, drawn for each window")
+    hard_negatives: int = setting(24, "the network's own likeliest wrong candidates, added for each window")
+    head_dropout: float = setting(0.1, "dropout on the backbone's output", high=0.9)
+    pair_dropout: float = setting(0.0, "dropout on pair vectors", high=0.9)
+    x_screen_weight: float = setting(1.0, "x")
+    x_tie: bool = setting(True, "x")
+    x_distance: bool = setting(True, "x")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.hard_negatives and not self.pair_screen:
+            raise InputError("Hard negatives come from the pair screen: give --hard-negatives 0 with --no-pair-screen.")
+
+    @property
+    def end_shift(self) -> int:
+        """Exclusive tags mark an entity's end on the next token, or a one-token entity would overwrite its horns."""
+        return int(self.tags == "softmax")
+
+
+def paper_settings(dataset: str | None) -> dict[str, Any]:
+    """The paper's implementation details, and the authors' code for the epochs and the dropout on tokens."""
+    return {
+        "tags": "softmax",
+        "pair_dim": 0,
+        "pair_features": False,
+        "pair_screen": False,
+        "dense_loss": True,
+        "hard_negatives": 0,
+        "head_dropout": 0.2,
+        "pair_dropout": 0.1,
+        "epochs": 200,
+        "batch_size": 6 if dataset in ("webnlg", "webnlg_star") else 8,
+        "max_length": 100,
+        "mentions": "first",
+        "learning_rate": 1e-5,
+        "head_learning_rate": 1e-5,
+        "warmup_epochs": 0.0,
+        "final_rate": 1.0,
+        "weight_decay": 0.0,
+        "clip_norm": 0.0,
+        "threshold": 0.5,
+    }

@@ -1,0 +1,75 @@
+"""OneRel as a Functional model."""
+
+import keras
+from keras import ops
+
+from onerel_tf import decoding, targets
+from onerel_tf.config import OneRelConfig
+from onerel_tf.layers import HardPairs, HornsScorer, PairScreen, pair_mask
+from triplekit.modeling.network import Tensors, TripleNetwork
+from triplekit.modeling.selection import Decoded
+from triplekit.modeling.tensors import Tensor, binary_loss, probability
+
+
+@keras.saving.register_keras_serializable("onerel")
+class OneRel(TripleNetwork):
+    """Its `samples` are token pairs: a row, which belongs to a subject, and a column, which belongs to an object."""
+
+    config_type = OneRelConfig
+
+    def __init__(
+        self, backbone: keras.Model, config: OneRelConfig, relation_count: int, type_count: int = 0, name: str = "onerel"
+    ) -> None:
+        pair_dim, tag_count = config.pair_dim or 3 * backbone.hidden_dim, 4 if config.tags == "softmax" else 3
+        self.dropout = keras.layers.Dropout(config.head_dropout, name="head_dropout")
+        self.head_projection = keras.layers.Dense(pair_dim, use_bias=False, name="head_projection")
+        self.tail_projection = keras.layers.Dense(pair_dim, use_bias=False, name="tail_projection")
+        self.screen = PairScreen(config.end_shift, name="pair_screen") if config.pair_screen else None
+        self.miner = HardPairs(config.hard_negatives, name="hard_pairs") if config.hard_negatives else None
+        self.scorer = HornsScorer(
+            relation_count, tag_count, config.pair_features, config.pair_dropout, config.x_tie, config.x_distance, name="horns_scorer"
+        )
+        weights = {"horns_loss": 1.0, **({"screen_loss": config.x_screen_weight} if config.pair_screen else {})}
+        super().__init__(backbone, config, relation_count, type_count, sample_width=2, term_weights=weights, name=name)
+
+    def read_tokens(self, tokens: Tensor, padding_mask: Tensor) -> Tensors:
+        tokens = self.dropout(tokens)
+        encoded = {"heads": self.head_projection(tokens), "tails": self.tail_projection(tokens)}
+        return {**encoded, "screen_logits": self.screen(tokens, padding_mask)} if self.screen else encoded
+
+    def score_samples(self, encoded: Tensors, padding_mask: Tensor, samples: Tensor) -> Tensors:
+        pairs = self.miner(samples, encoded["screen_logits"]) if self.miner else samples
+        return {"pairs": pairs, "horn_logits": self.scorer(encoded["heads"], encoded["tails"], pairs)}
+
+    def loss_terms(self, outputs: Tensors, padding_mask: Tensor, triples: Tensor) -> Tensors:
+        config, pairs, logits = self.config, outputs["pairs"], ops.cast(outputs["horn_logits"], "float32")
+        horns = targets.horn_positions(triples, config.end_shift)
+        labels = targets.horn_targets(horns, triples[..., 4], pairs, self.relation_count)
+        real = ops.cast(pairs[:, :, 0, None, None] >= 0, "float32")
+        if config.tags == "softmax":  # Equations 5 and 6.
+            total = -ops.sum(real * targets.exclusive_tags(labels) * ops.log_softmax(logits, axis=2))
+            cells = ops.sum(real) * self.relation_count if config.dense_loss else ops.sum(labels)
+            terms = {"horns_loss": total / ops.maximum(cells, 1.0)}
+        else:
+            terms = {"horns_loss": binary_loss(labels, logits, real, per_positive=not config.dense_loss)}
+        if self.screen:
+            tagged = targets.screen_targets(horns, ops.shape(padding_mask)[1])
+            usable = pair_mask(padding_mask, config.end_shift)
+            terms["screen_loss"] = binary_loss(tagged, outputs["screen_logits"], usable, per_positive=True)
+        return terms
+
+    def decode(self, encoded: Tensors, padding_mask: Tensor, threshold: Tensor) -> Decoded:
+        length = ops.shape(padding_mask)[1]
+        heads, tails = (ops.reshape(encoded[name], (-1, encoded[name].shape[-1])) for name in ("heads", "tails"))
+
+        def score_pairs(pairs: Tensor) -> Tensor:
+            row = pairs // length  # Counted through the batch, as `column` is.
+            column = row - row % length + pairs % length
+            logits = self.scorer.score(ops.take(heads, row, axis=0), ops.take(tails, column, axis=0), column - row)
+            return decoding.horn_probabilities(logits)
+
+        if "screen_logits" in encoded:
+            promise = probability(encoded["screen_logits"])
+        else:
+            promise = decoding.best_horn_of_every_pair(score_pairs, pair_mask(padding_mask, self.config.end_shift))
+        return decoding.decode(promise, score_pairs, self.config.end_shift, threshold)

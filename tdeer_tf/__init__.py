@@ -1,0 +1,13 @@
+"""TDEER (Li et al., EMNLP 2021): tag entities, detect relations, then translate subject + relation into objects."""
+
+from triplekit.lazy import lazy_attributes
+
+_MODULES = {
+    "TDEER": "model",
+    "TDEERConfig": "config",
+    "SpanTagger": "layers",
+    "RelationDetector": "layers",
+    "TranslatingAttention": "layers",
+}
+__all__ = list(_MODULES)
+__getattr__ = lazy_attributes(__name__, _MODULES)

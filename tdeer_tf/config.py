@@ -1,0 +1,56 @@
+"""TDEER's settings."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from triplekit.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class TDEERConfig(Settings):
+    span_matching: bool = setting(True, "score whole spans and objects' ends, not starts with their nearest end")
+    relation_pooling: str = setting("max", "where the detector looks for relations", choices=("max", "first"))
+    attention: str = setting("rectified", "the translating layer; linear is equation 10", choices=("rectified", "linear"))
+    key_dim: int = setting(64, "the width of its queries and keys; 0 for the backbone's")
+    value_dim: int = setting(256, "the width of its values; 0 for the backbone's")
+    subject_negatives: int = setting(3, "queries with a wrong subject, drawn for each window")
+    relation_negatives: int = setting(3, "queries with a wrong relation, drawn for each window")
+    hard_negatives: int = setting(6, "the network's own likeliest wrong candidates, added for each window")
+    head_dropout: float = setting(0.1, "dropout on the backbone's output", high=0.9)
+    loss_per_positive: bool = setting(True, "divide each loss by its positive cells, not by all its cells")
+    entity_weight: float = setting(1.0, "alpha of equation 13")
+    relation_weight: float = setting(1.0, "beta of equation 13")
+    translation_weight: float = setting(2.0, "lambda of equation 13")
+    x_distance: bool = setting(True, "x")
+    x_separate: bool = setting(True, "x")
+    x_product: bool = setting(False, "x")
+
+
+def paper_settings(dataset: str | None) -> dict[str, Any]:
+    """Section 4.3, and the authors' code for the schedule and the number of negatives."""
+    negatives = {"webnlg": 5, "webnlg_star": 5, "nyt11_hrl": 1}.get(dataset or "", 2)
+    return {
+        "span_matching": False,
+        "relation_pooling": "first",
+        "attention": "linear",
+        "key_dim": 0,
+        "value_dim": 0,
+        "subject_negatives": negatives,
+        "relation_negatives": negatives,
+        "hard_negatives": 0,
+        "head_dropout": 0.0,
+        "loss_per_positive": False,
+        "translation_weight": 5.0,
+        "epochs": 200,
+        "batch_size": 8,
+        "max_length": 120,
+        "mentions": "first",
+        "learning_rate": 5e-5,
+        "head_learning_rate": 5e-5,
+        "warmup_epochs": 1.0,
+        "decay_epochs": 1.0,
+        "final_rate": 0.1,
+        "weight_decay": 0.0,
+        "clip_norm": 0.0,
+        "threshold": 0.5,
+    }

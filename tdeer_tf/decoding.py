@@ -1,0 +1,56 @@
+"""TDEER's decoder (section 3.4): ask every detected subject with every detected relation for its objects."""
+
+import os
+from collections.abc import Callable
+
+from keras import ops
+
+from triplekit.modeling.selection import MAX_TRIPLES, Decoded, best_above, filled_slots, in_chunks
+from triplekit.modeling.tensors import Tensor, probability, take_rows
+
+MAX_SPANS = 128  # Subjects in one window, and objects.
+MAX_QUERIES = 256
+_CHUNK_TOKENS = 8192  # Queries are answered on this many tokens at a time.
+
+
+def combine(a, b):
+    return a * b if os.environ.get("X_SCORE") == "product" else ops.minimum(a, b)
+
+
+def decode(
+    span_logits: Tensor, relation_logits: Tensor, translate: Callable[[Tensor, Tensor], Tensor], threshold: Tensor
+) -> Decoded:
+    """A triple's score is the lowest probability among its parts, so each stage can prune at the threshold.
+
+    `translate` maps [N] windows and their [N, 3] queries to [N, L, 1 or 2] logits of objects' starts and ends.
+    """
+    length, relation_count = ops.shape(span_logits)[-1], ops.shape(relation_logits)[-1]
+    spans = probability(span_logits)
+    subjects, objects = (best_above(spans[:, role], threshold, MAX_SPANS) for role in (0, 1))
+    asked = best_above(combine(subjects.score[:, :, None], probability(relation_logits)[:, None]), threshold, MAX_QUERIES)
+    subject = take_rows(subjects.index, asked.index // relation_count)
+    queries = ops.stack([subject // length, subject % length, asked.index % relation_count], axis=-1)  # [B, Q, 3]
+    object_spans = ops.stack([objects.index // length, objects.index % length], axis=-1)  # [B, O, 2]
+
+    def answer(slots: Tensor) -> Tensor:
+        """[N] -> [N, O]: how well each of its window's objects answers a query."""
+        windows = slots // ops.shape(queries)[1]
+        found = probability(translate(windows, ops.take(ops.reshape(queries, (-1, 3)), slots, axis=0)))
+        candidates = ops.take(object_spans, windows, axis=0)
+        ends = [take_rows(found[..., end], candidates[..., end]) for end in range(found.shape[-1])]
+        return ops.min(ops.stack(ends), axis=0)
+
+    slots, place = filled_slots(asked)
+    answers = ops.take(in_chunks(answer, slots, _CHUNK_TOKENS // length), place, axis=0)  # [B, Q, O]
+    scores = combine(combine(asked.score[:, :, None], objects.score[:, None, :]), answers)
+    if os.environ.get("X_SCORE") == "last":
+        scores = ops.where(scores >= 0.05, answers * ops.power(asked.score[:, :, None] * objects.score[:, None, :], 1/3), 0)
+    best = best_above(scores, threshold, MAX_TRIPLES)
+    object_count = ops.shape(object_spans)[1]
+    query = take_rows(queries, best.index // object_count)
+    return Decoded(
+        spans=ops.concatenate([query[..., :2], take_rows(object_spans, best.index % object_count)], axis=-1),
+        relation=query[..., 2],
+        score=best.score,
+        overflow=ops.any(ops.stack([stage.overflow for stage in (subjects, objects, asked, best)]), axis=0),
+    )

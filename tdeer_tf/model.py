@@ -1,0 +1,87 @@
+"""TDEER as a Functional model."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from tdeer_tf import decoding, targets
+from tdeer_tf.config import TDEERConfig
+from tdeer_tf.layers import HardQueries, RelationDetector, SpanTagger, TranslatingAttention, span_mask
+from triplekit.modeling.network import Tensors, TripleNetwork
+from triplekit.modeling.selection import Decoded
+from triplekit.modeling.tensors import Tensor, binary_loss, text_mask
+
+
+@keras.saving.register_keras_serializable("tdeer")
+class TDEER(TripleNetwork):
+    """The backbone runs once for a window. Its `samples` are queries: subject's first and last token, and relation."""
+
+    config_type = TDEERConfig
+
+    def __init__(
+        self, backbone: keras.Model, config: TDEERConfig, relation_count: int, type_count: int = 0, name: str = "tdeer"
+    ) -> None:
+        key_dim, value_dim = config.key_dim or backbone.hidden_dim, config.value_dim or backbone.hidden_dim
+        self.dropout = keras.layers.Dropout(config.head_dropout, name="head_dropout")
+        self.tagger = SpanTagger(config.span_matching, name="span_tagger")
+        self.detector = RelationDetector(relation_count, config.relation_pooling, name="relation_detector")
+        self.projection = keras.layers.Dense(2 * key_dim + value_dim, use_bias=False, name="projection")
+        self.subject_projection = keras.layers.Dense(2 * key_dim + value_dim, use_bias=False, name="subject_projection") if config.x_separate else None
+        self.miner = HardQueries(config.hard_negatives, name="hard_queries") if config.hard_negatives else None
+        self.translator = TranslatingAttention(
+            relation_count,
+            key_dim,
+            value_dim,
+            outputs=2 if config.span_matching else 1,
+            rectified=config.attention == "rectified",
+            x_distance=config.x_distance, x_product=config.x_product,
+            name="translating_attention",
+        )
+        weights = {  # Equation 13.
+            "entity_loss": config.entity_weight,
+            "relation_loss": config.relation_weight,
+            "translation_loss": config.translation_weight,
+        }
+        super().__init__(backbone, config, relation_count, type_count, sample_width=3, term_weights=weights, name=name)
+
+    def read_tokens(self, tokens: Tensor, padding_mask: Tensor) -> Tensors:
+        tokens = self.dropout(tokens)
+        boundary_logits, span_logits = self.tagger(tokens, padding_mask)
+        return {
+            "boundary_logits": boundary_logits,
+            "span_logits": span_logits,
+            "relation_logits": self.detector(tokens, padding_mask),
+            "projected": self.projection(tokens),
+            "subject_projected": (self.subject_projection or self.projection)(tokens),
+        }
+
+    def score_samples(self, encoded: Tensors, padding_mask: Tensor, samples: Tensor) -> Tensors:
+        queries = self.miner(samples, encoded["span_logits"], encoded["relation_logits"]) if self.miner else samples
+        return {"queries": queries, "object_logits": self.translator(encoded["projected"], encoded["subject_projected"], padding_mask, queries)}
+
+    def loss_terms(self, outputs: Tensors, padding_mask: Tensor, triples: Tensor) -> Tensors:
+        """Equations 5, 7 and 12."""
+        per_positive, length, inside = self.config.loss_per_positive, ops.shape(padding_mask)[1], text_mask(padding_mask)
+        boundaries, spans = targets.entity_targets(triples, length)
+        entity_loss = binary_loss(boundaries, outputs["boundary_logits"], inside[:, None, None], per_positive)
+        if self.config.span_matching:
+            entity_loss += binary_loss(spans, outputs["span_logits"], span_mask(padding_mask), per_positive)
+        else:
+            entity_loss *= 2  # Equation 5 adds the means over starts and over ends.
+        relations = targets.relation_targets(triples, self.relation_count)
+        queries, object_logits = outputs["queries"], outputs["object_logits"]
+        objects = targets.object_targets(triples, queries, length)[..., : object_logits.shape[-1]]
+        asked = ops.logical_and(queries[:, :, 0, None, None] >= 0, inside[:, None, :, None])
+        return {
+            "entity_loss": entity_loss,
+            "relation_loss": binary_loss(relations, outputs["relation_logits"], padding_mask[:, :1], per_positive),
+            "translation_loss": binary_loss(objects, object_logits, asked, per_positive),
+        }
+
+    def decode(self, encoded: Tensors, padding_mask: Tensor, threshold: Any) -> Decoded:
+        def translate(windows: Tensor, queries: Tensor) -> Tensor:
+            projected, sp, mask = (ops.take(tensor, windows, axis=0) for tensor in (encoded["projected"], encoded["subject_projected"], padding_mask))
+            return self.translator(projected, sp, mask, queries[:, None])[:, 0]
+
+        return decoding.decode(encoded["span_logits"], encoded["relation_logits"], translate, threshold)
