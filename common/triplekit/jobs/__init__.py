@@ -1,0 +1,1 @@
+"""Prediction over whole corpora: in chunks, resumable, and on Ray."""
