@@ -7,7 +7,10 @@ from triplekit.settings import Settings, setting
 
 RECIPES = ("default", "paper")
 DEFAULT_BACKBONE = "google-bert/bert-base-cased"
-DEMO_BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def default_backbone(dataset: str | None) -> str:
+    return "sentence-transformers/all-MiniLM-L6-v2" if dataset == "demo" else DEFAULT_BACKBONE
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,13 @@
 
 import itertools
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
 from triplekit.errors import InputError
 from triplekit.inference import PRECISIONS
-from triplekit.inference.batching import batches
 from triplekit.records import Entity, Triple
 from triplekit.runtime import start_tensorflow
 from triplekit.storage import RunConfig, RunFolder
@@ -22,13 +20,8 @@ logger = logging.getLogger(__name__)
 MAX_CHARACTERS = 100_000_000  # In one text.
 _TEXTS_AT_ONCE = _WINDOWS_AT_ONCE = 4096
 
-
-class Forward(Protocol):
-    """Runs `TripleNetwork.extract` on arrays."""
-
-    batch_tokens: int
-
-    def __call__(self, token_ids: np.ndarray, padding_mask: np.ndarray, threshold: float) -> dict[str, np.ndarray]: ...
+# (windows of token ids, threshold) -> batches of results, as `CompiledNetwork` gives them.
+Forward = Callable[[Sequence[Sequence[int]], float], Iterable[tuple[np.ndarray, dict[str, np.ndarray]]]]
 
 
 class Extractor:
@@ -52,7 +45,8 @@ class Extractor:
         from triplekit.inference.compiled import CompiledNetwork
         from triplekit.modeling.weights import load_network
 
-        return cls(config, tokenizer, CompiledNetwork(load_network(folder, config)))
+        network = load_network(folder, config, precision)
+        return cls(config, tokenizer, CompiledNetwork(network, config.windowing.max_length))
 
     @property
     def relations(self) -> list[str]:
@@ -88,40 +82,31 @@ class Extractor:
         tokenized = self.tokenizer.tokenize(texts)
         found: list[dict[tuple, Triple]] = [{} for _ in texts]
         is_complete = [True] * len(texts)
-        split, max_length = self.config.windowing.split, self.config.windowing.max_length
+        split = self.config.windowing.split
         windows = ((owner, window) for owner, tokens in enumerate(tokenized) for window in split(tokens))
         while group := list(itertools.islice(windows, _WINDOWS_AT_ONCE)):
             ids = [self.tokenizer.window_ids(tokenized[owner], window.start, window.stop) for owner, window in group]
-            for members, token_ids, padding_mask in batches(ids, max_length, self._forward.batch_tokens):
-                decoded = self._forward(token_ids, padding_mask, threshold)
-                for row in np.flatnonzero(decoded["overflow"][: len(members)]):
-                    is_complete[group[members[row]][0]] = False
-                for row, *token_triple in self._rows(decoded, len(members)):
-                    owner, window = group[members[row]]
+            for members, decoded in self._forward(ids, threshold):
+                for member in members[decoded["overflow"]]:
+                    is_complete[group[member][0]] = False
+                columns = [decoded[name].tolist() for name in ("spans", "relation", "score", "types")]
+                for member, *token_triple in zip(members[decoded["window"]].tolist(), *columns, strict=True):
+                    owner, window = group[member]
                     if triple := self._triple(tokenized[owner], window, *token_triple):
                         _keep_best(found[owner], triple)
         for triples, complete in zip(found, is_complete, strict=True):
             yield [triples[key] for key in sorted(triples)], complete
 
-    def _rows(self, decoded: dict[str, np.ndarray], row_count: int) -> Iterator[tuple]:
-        """(row, spans, relation, score, types) of each filled slot, as plain Python values."""
-        filled = np.nonzero(decoded["score"][:row_count])
-        columns = [decoded[name][filled].tolist() for name in ("spans", "relation", "score")]
-        types = decoded["types"][filled].tolist() if "types" in decoded else itertools.repeat(None)
-        return zip(filled[0].tolist(), *columns, types, strict=False)
-
     def _triple(
-        self, tokens: Tokens, window: Window, spans: list[int], relation: int, score: float, types: list[int] | None
+        self, tokens: Tokens, window: Window, spans: list[int], relation: int, score: float, types: list[int]
     ) -> Triple | None:
-        spans = [window.token_at(position) for position in spans]
-        if not window.owns(min(spans), max(spans)):
+        if not (characters := window.characters(tokens, spans)):
             return None
-        entities = []
-        for role in (0, 1):
-            start, end = tokens.characters(spans[2 * role], spans[2 * role + 1])
-            type_name = self.config.entity_types[types[role]] if types else None
-            entities.append(Entity(tokens.text[start:end], start, end, type_name))
-        return Triple(entities[0], self.config.relations[relation], entities[1], round(score, 4))
+        names = [self.config.entity_types[index] for index in types] if self.config.entity_types else [None, None]
+        subject, object_ = (
+            Entity(tokens.text[start:end], start, end, name) for (start, end), name in zip(characters, names, strict=True)
+        )
+        return Triple(subject, self.config.relations[relation], object_, round(score, 4))
 
 
 def _keep_best(found: dict[tuple, Triple], triple: Triple) -> None:

@@ -27,11 +27,12 @@ class Window(NamedTuple):
         """A token's place in the network's input, which opens with a special token."""
         return token - self.start + 1
 
-    def token_at(self, position: int) -> int:
-        return position + self.start - 1
-
-    def owns(self, first: int, last: int) -> bool:
-        return self.core_start <= (first + last + 1) / 2 < self.core_stop
+    def characters(self, tokens: Tokens, positions: Sequence[int]) -> list[tuple[int, int]] | None:
+        """A triple's four positions to its entities' (start, end) in the text, or None if another window reports it."""
+        found = [position + self.start - 1 for position in positions]
+        if not self.core_start <= (min(found) + max(found) + 1) / 2 < self.core_stop:
+            return None
+        return [tokens.characters(*found[:2]), tokens.characters(*found[2:])]
 
 
 @dataclass(frozen=True)
@@ -57,10 +58,10 @@ class Windowing:
             for tokens, first, last in labels
             if last - first < room and bisect_right(tokens.sentences, first) != bisect_right(tokens.sentences, last)
         ]
-        needed = sorted((len(tokens.sentences) for tokens in crossing if len(tokens) <= room), reverse=True)
-        ignored = int(_CROSSING_IN_SHORT_TEXTS * len(labels))
-        pack = len(crossing) - len(needed) > _CROSSING_IN_LONG_TEXTS * len(labels)
-        return cls(max_length, needed[ignored] if len(needed) > ignored else 1, pack)
+        in_short_texts = [len(tokens.sentences) for tokens in crossing if len(tokens) <= room]
+        whole_sentences = max(in_short_texts) if len(in_short_texts) > _CROSSING_IN_SHORT_TEXTS * len(labels) else 1
+        pack = len(crossing) - len(in_short_texts) > _CROSSING_IN_LONG_TEXTS * len(labels)
+        return cls(max_length, whole_sentences, pack)
 
     def split(self, tokens: Tokens) -> Iterator[Window]:
         if self.pack or self._is_whole(tokens, 0, len(tokens)):

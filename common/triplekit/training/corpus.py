@@ -10,7 +10,7 @@ from pathlib import Path
 from triplekit.data.datasets import find_split
 from triplekit.data.reading import read_labelled
 from triplekit.errors import InputError
-from triplekit.evaluation.coverage import warn_of_unknown_relations
+from triplekit.evaluation.coverage import warn_of_negative_labels, warn_of_unknown_relations
 from triplekit.ledger import Ledger
 from triplekit.recipe import Recipe
 from triplekit.records import Record
@@ -63,8 +63,10 @@ def read_corpus(sources: Sources, recipe: Recipe, ledger: Ledger) -> Corpus:
             logger.warning("Dev and test hold the same data, so the test score will flatter the model chosen on dev.")
     else:
         train, dev = _hold_out(train, recipe)
-    for name, records in (("dev", dev), ("test", test)):
-        warn_of_unknown_relations(name, records, {triple.relation for record in train for triple in record.triples})
+    relations = {triple.relation for record in train for triple in record.triples}
+    warn_of_negative_labels(relations)
+    warn_of_unknown_relations("dev", dev, relations)
+    warn_of_unknown_relations("test", test, relations)
     return Corpus(train, dev, test)
 
 

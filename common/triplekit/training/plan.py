@@ -10,7 +10,7 @@ from triplekit.data.datasets import NAMES
 from triplekit.errors import InputError
 from triplekit.ledger import Ledger
 from triplekit.models import model_spec
-from triplekit.recipe import DEFAULT_BACKBONE, DEMO_BACKBONE, RECIPES, Recipe
+from triplekit.recipe import RECIPES, Recipe, default_backbone
 from triplekit.settings import Settings, flag
 from triplekit.storage import RunConfig, RunFolder
 from triplekit.text.examples import ExampleSet, make_examples
@@ -55,7 +55,7 @@ def plan_new_run(request: Request) -> Plan:
         if _absolute(request.backbone) not in (None, name):
             raise InputError(f"--init-from brings its own backbone, {name}. Leave --backbone out.")
     else:
-        name = request.backbone or (DEMO_BACKBONE if request.sources.dataset == "demo" else DEFAULT_BACKBONE)
+        name = request.backbone or default_backbone(request.sources.dataset)
         backbone, tokenizer = pretrained.describe(name), pretrained.load_tokenizer(name)
     if recipe.max_length > (limit := backbone["max_sequence_length"]):
         if "max_length" in request.settings:

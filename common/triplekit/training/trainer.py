@@ -21,6 +21,7 @@ from triplekit.modeling.weights import build_network, load_weights, save_weights
 from triplekit.records import Record, Triple
 from triplekit.storage import RunFolder
 from triplekit.training.checkpoint import Checkpoint
+from triplekit.training.dropout import use_philox_dropout
 from triplekit.training.monitoring import Monitor
 from triplekit.training.optimizer import build_optimizer
 from triplekit.training.pipeline import batch_dataset
@@ -40,6 +41,7 @@ class Trainer:
         keras.utils.set_random_seed(recipe.seed)
         with _dtype_policy(recipe.mixed_precision):
             self.network = self._starting_network(has_checkpoint)
+        use_philox_dropout(self.network)
         optimizer = build_optimizer(self.network, recipe, plan.batches.steps_per_epoch)
         self.network.compile(optimizer=optimizer, jit_compile=recipe.xla)
         self.network.optimizer.build(self.network.trainable_variables)
@@ -48,7 +50,8 @@ class Trainer:
             self.checkpoint.restore()
             logger.info("Resuming at step %d.", self.checkpoint.progress.step)
         self.progress = self.checkpoint.progress
-        self.extractor = Extractor(plan.config, plan.tokenizer, CompiledNetwork(self.network, recipe.xla))
+        compiled = CompiledNetwork(self.network, recipe.max_length, recipe.xla)
+        self.extractor = Extractor(plan.config, plan.tokenizer, compiled)
 
     def _starting_network(self, has_checkpoint: bool) -> TripleNetwork:
         config, dropout = self.plan.config, self.plan.recipe.backbone_dropout

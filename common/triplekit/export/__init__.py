@@ -1,0 +1,1 @@
+"""The SavedModel: text in, triples out, with none of this project installed."""

@@ -1,0 +1,1 @@
+"""Describing labelled data before training on it. No framework is imported."""
