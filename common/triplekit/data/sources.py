@@ -24,8 +24,8 @@ SAVE_AS_UTF8 = 'Save it as UTF-8 text (in Excel: "CSV UTF-8"; in a shell: iconv 
 
 _COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _SURROGATE = re.compile("[\ud800-\udfff]")
-# Vocabularies and settings that research code and brat keep beside their data.
-_NOT_DATA = re.compile(r"\w+2id\.json|id2\w+\.json|(annotation|visual|tools|kb_shortcuts)\.conf")
+# Vocabularies, settings and markers that research code, brat and Spark keep beside their data.
+_NOT_DATA = re.compile(r"\w+2id\.json|id2\w+\.json|(annotation|visual|tools|kb_shortcuts)\.conf|_SUCCESS")
 
 
 class BrokenRecord(Exception):
@@ -149,6 +149,16 @@ def open_for_writing(path: str | Path) -> Iterator[IO[str]]:
         raise InputError(f"{path}: this is a folder. Name a file to write")
     with atomic_path(Path(path)) as partial, _opener(path)(partial, "wt", encoding="utf-8", newline="") as file:
         yield file
+
+
+def compressed(content: bytes, path: Path) -> bytes:
+    """Compressed if the name says so. The same content gives the same bytes, and such pieces can be joined."""
+    pack: dict[str, Any] = {
+        ".gz": lambda data: gzip.compress(data, 6, mtime=0),
+        ".bz2": bz2.compress,
+        ".xz": lzma.compress,
+    }
+    return pack.get(path.suffix.lower(), bytes)(content)
 
 
 def _opener(path: str | Path) -> Any:

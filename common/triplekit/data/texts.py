@@ -1,12 +1,12 @@
 """Reading the texts to predict on. Labels are ignored, and one bad record does not end a long job."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from triplekit.data import fields
+from triplekit.data import fields, parquet
 from triplekit.data.formats import brat, recognise, table
 from triplekit.data.json_items import JSON_SUFFIXES, Item, looks_like_json, read_items
 from triplekit.data.sources import (
@@ -27,13 +27,21 @@ from triplekit.data.tables import TABLE_SUFFIXES, TEXT_COLUMNS, column_key, find
 from triplekit.errors import InputError
 from triplekit.records import Record
 
-__all__ = ["Rejected", "stream_texts"]
+__all__ = ["Rejected", "TextFile", "find_files", "is_readable_kind", "read_texts", "stream_texts"]
 
 MAX_LEADING_BAD_RECORDS = 1000
 
 _NAME_THE_COLUMN = "Name the one that holds the text with --column"
 _DOCUMENT_SUFFIXES = {".txt", ".text", ".md"}
-_SUFFIXES = _DOCUMENT_SUFFIXES | JSON_SUFFIXES | TABLE_SUFFIXES
+_SUFFIXES = _DOCUMENT_SUFFIXES | JSON_SUFFIXES | TABLE_SUFFIXES | {parquet.SUFFIX}
+_KINDS = ", ".join(sorted(_SUFFIXES))
+
+
+class TextFile(NamedTuple):
+    """`folder` is the source in which the file was found, and None if the file was named itself."""
+
+    path: Path
+    folder: Path | None = None
 
 
 def stream_texts(sources: Sequence[str | Path], *, column: str | None = None) -> Iterator[Record | Rejected]:
@@ -41,39 +49,53 @@ def stream_texts(sources: Sequence[str | Path], *, column: str | None = None) ->
 
     A bad record, or a bad file inside a folder, comes as `Rejected`. A named source that cannot be used raises.
     """
+    return chain.from_iterable(read_texts(file, column) for file in find_files(sources))
+
+
+def find_files(sources: Sequence[str | Path], skip: Callable[[TextFile], bool] = lambda file: False) -> list[TextFile]:
+    """Listed before any is read, so that an output which appears in a folder meanwhile is not taken for input."""
+    files = []
     for source in sources:
         check_exists(source)
-    return chain.from_iterable(
-        _read_folder(Path(source), column) if is_folder(source) else _read_file(Path(source), None, column)
-        for source in sources
-    )
-
-
-def _read_folder(folder: Path, column: str | None) -> Iterator[Record | Rejected]:
-    # Listed before any is read, so that an output which appears in the folder meanwhile is not taken for input.
-    files = [file for file in files_under(folder) if suffix_of(file) != brat.SUFFIX]
-    kinds = ", ".join(sorted(_SUFFIXES))
-    if not any(suffix_of(file) in _SUFFIXES for file in files):
-        raise InputError(f"{folder}: the folder has no file of a kind that can be read ({kinds})")
-    for file in files:
-        if suffix_of(file) not in _SUFFIXES or not file.is_file():
-            yield Rejected(str(file), f"this is not a readable file of a known kind ({kinds})")
+        path = Path(source)
+        if not is_folder(source):
+            files.append(TextFile(brat.text_path(path) if suffix_of(path) == brat.SUFFIX else path))
             continue
-        try:
-            yield from _read_file(file, folder, column)
-        except UnreadableFile as error:
-            yield error.rejected
+        listed = (TextFile(file, path) for file in files_under(path) if suffix_of(file) != brat.SUFFIX)
+        kept = [file for file in listed if not skip(file)]
+        if not any(suffix_of(file.path) in _SUFFIXES for file in kept):
+            raise InputError(f"{path}: the folder has no file of a kind that can be read ({_KINDS})")
+        files += kept
+    return files
+
+
+def read_texts(file: TextFile, column: str | None) -> Iterator[Record | Rejected]:
+    """What `stream_texts` yields for one file."""
+    if file.folder and not is_readable_kind(file.path):
+        yield Rejected(str(file.path), f"this is not a readable file of a known kind ({_KINDS})")
+        return
+    try:
+        yield from _read_file(file.path, file.folder, column)
+    except UnreadableFile as error:
+        if not file.folder:
+            raise
+        yield error.rejected
+
+
+def is_readable_kind(path: Path) -> bool:
+    return suffix_of(path) in _SUFFIXES and path.is_file()
 
 
 def _read_file(path: Path, folder: Path | None, column: str | None) -> Iterator[Record | Rejected]:
-    if suffix_of(path) == brat.SUFFIX:
-        path = brat.text_path(path)
     suffix, is_piped = suffix_of(path), str(path) == STANDARD_INPUT
+    if suffix == parquet.SUFFIX:
+        yield from _read_items(parquet.read_items(path, _text_columns(column)), column)
+        return
     with open_lines(path) as lines:
         if suffix in _DOCUMENT_SUFFIXES:
             results = None
         elif suffix in JSON_SUFFIXES or looks_like_json(lines):
-            results = _read_json(lines, column)
+            results = _read_items(read_items(lines), column)
         elif suffix in TABLE_SUFFIXES or column or find_header(lines, table.matches):
             results = _read_table(lines, column)
         else:
@@ -87,9 +109,9 @@ def _read_file(path: Path, folder: Path | None, column: str | None) -> Iterator[
             yield from results
 
 
-def _read_json(lines: Lines, column: str | None) -> Iterator[Record | Rejected]:
+def _read_items(items: Iterator[Item | Rejected], column: str | None) -> Iterator[Record | Rejected]:
     # If no record has a text, the fault is the file's or the flag's, and one message serves better than thousands.
-    results = (item if isinstance(item, Rejected) else _read_item(item, column) for item in read_items(lines))
+    results = (item if isinstance(item, Rejected) else _read_item(item, column) for item in items)
     leading: list[Rejected] = []
     for result in results:
         if isinstance(result, Record):
