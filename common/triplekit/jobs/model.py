@@ -1,0 +1,42 @@
+"""The model that a job runs, as a value that can be compared and sent to a worker."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import triplekit
+from triplekit.inference.extractor import Extractor
+from triplekit.storage import RunFolder
+
+
+@dataclass(frozen=True)
+class Model:
+    run: Path
+    precision: str = "float32"
+    threshold: float | None = None
+
+    def check(self) -> None:
+        """Finds in an instant most of what would make `load` fail."""
+        folder = RunFolder(self.run)
+        folder.read_config()
+        folder.require_weights()
+
+    def load(self) -> Extractor:
+        return Extractor.load(self.run, self.precision)
+
+    def identity(self) -> dict[str, str]:
+        """All that decides the triples, by content, so that a run may be moved. The keys are shown to users."""
+        folder = RunFolder(self.run)
+        return {
+            "model's weights": digest_of(folder.weights_path),
+            "model's tokenizer": digest_of(folder.tokenizer_path),
+            "model's configuration": digest_of(folder.config_path),
+            "--precision": self.precision,
+            "--threshold": str(self.threshold or "not given"),
+            "version of triplekit": triplekit.__version__,
+        }
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

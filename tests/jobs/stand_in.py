@@ -1,0 +1,48 @@
+"""A model that loads in no time. Run as a script, this is `triplekit` with that model."""
+
+import os
+import re
+import signal
+import sys
+import time
+from contextlib import suppress
+
+from triplekit.cli.main import main
+from triplekit.jobs import model
+from triplekit.records import Entity, Triple
+
+
+class StandIn(model.Model):
+    """Files in the run folder make it die once ("kill"), wait for a second worker ("meet") or raise ("fail-at-X")."""
+
+    def check(self):
+        pass
+
+    def load(self):
+        (self.run / f"loaded-{os.getpid()}-{time.time_ns()}").touch()
+        deadline = time.monotonic() + 30
+        while (self.run / "meet").exists() and len(list(self.run.glob("loaded-*"))) < 2:
+            assert time.monotonic() < deadline, "no second worker was given a chunk"
+            time.sleep(0.05)
+        return self
+
+    def extract_checked(self, texts, threshold):
+        for order in self.run.glob("fail-at-*"):
+            if any(text.endswith(f" {order.name.removeprefix('fail-at-')}.") for text in texts):
+                raise OSError("No space left on device")
+        for position, text in enumerate(texts):
+            if "Fatal" in text:
+                with suppress(FileNotFoundError):
+                    (self.run / "kill").unlink()
+                    os.kill(os.getpid(), signal.SIGKILL)
+            score = 1 / (position + 1)  # So that a chunk which is cut elsewhere shows.
+            found = [
+                Triple(Entity(match[1], *match.span(1)), "spouse", Entity(match[2], *match.span(2)), score)
+                for match in re.finditer(r"\b(\w+) married (\w+)", text)
+            ]
+            yield found, "crowded" not in text
+
+
+if __name__ == "__main__":
+    model.Model = StandIn
+    sys.exit(main())
