@@ -20,6 +20,7 @@ def read_items(path: Path, text_columns: Sequence[str]) -> Iterator[Item]:
     pattern = glob.escape(str(path.absolute()))  # DuckDB reads every path as a pattern.
     try:
         with duckdb.connect(config={"threads": 1}) as database:
+            database.execute("SET enable_progress_bar = false")  # It would be drawn among the records.
             names = [name for name, *_ in database.execute(f"DESCRIBE {_FROM}", [pattern]).fetchall()]
             columns = {column_key(name): '"' + name.replace('"', '""') + '"' for name in names}
             text = next((name for name in text_columns if name in columns), None)

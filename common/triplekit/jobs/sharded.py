@@ -104,7 +104,7 @@ def _run(job: _Job, inputs: Inputs, workers: int | None) -> Iterator[tuple[str, 
             partial(_read, job=job, done=done),
             batch_size=1,
             num_cpus=0,
-            compute=ray.data.TaskPoolStrategy(size=pool.workers),
+            compute=ray.data.TaskPoolStrategy(size=min(pool.workers, len(groups))),
         )
         .map_batches(
             _Worker,
