@@ -53,6 +53,12 @@ class Record:
     def to_json(self) -> dict[str, Any]:
         return _present(id=self.id, text=self.text, triples=[triple.to_json() for triple in self.triples])
 
+    def _repr_html_(self) -> str:
+        """How a notebook shows a record."""
+        from triplekit.display import render
+
+        return render(self.text, self.triples)
+
 
 def _present(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}

@@ -20,6 +20,7 @@ COMMANDS = {
     "convert": "rewrite labelled data in another format",
     "export": "write a trained model as a TensorFlow SavedModel",
     "graph": "merge predictions into a knowledge graph",
+    "serve": "extract over HTTP, with a page to try the model in",
 }
 
 

@@ -1,0 +1,1 @@
+"""The HTTP server. Only `limits` and `batching` work without the `serve` extra."""

@@ -1,0 +1,35 @@
+"""The bodies of requests and replies, as OpenAPI describes them."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from triplekit.records import Triple
+
+
+class Texts(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    texts: list[str] = Field(fail_fast=True, examples=[["Ann lives in Rome."]])
+
+
+class Record(BaseModel):
+    """Offsets count Unicode code points, and an end is exclusive."""
+
+    text: str
+    triples: list[Triple]
+    incomplete: bool = Field(False, description="Present if a limit of the decoder left out the weakest candidates.")
+
+
+class Records(BaseModel):
+    records: list[Record]
+
+
+class Relations(BaseModel):
+    relations: list[str]
+
+
+class Health(BaseModel):
+    status: str
+
+
+class Problem(BaseModel):
+    detail: str

@@ -1,0 +1,49 @@
+"""An extractor without a network. Run as a script, it is the command line with this in place of a model."""
+
+import re
+import sys
+import threading
+
+from triplekit import Entity, InputError, Triple
+
+
+class StandIn:
+    """Finds "X married Y". Some words make it misbehave, and it stalls while `gate` is clear."""
+
+    relations = ["spouse", "<i>other</i>"]
+
+    def __init__(self):
+        self.batches, self.thresholds = [], []
+        self.entered, self.gate = threading.Event(), threading.Event()
+        self.gate.set()
+
+    def warm_up(self):
+        sys.stdin.readline()
+
+    def extract_checked(self, texts, threshold=None):
+        self.batches.append(texts)
+        self.thresholds.append(threshold)
+        self.entered.set()
+        assert self.gate.wait(30)
+        for number, text in enumerate(texts, 1):
+            if "\ud800" in text:
+                raise InputError(f"Text {number} has half of a surrogate pair.")
+            if "crash" in text:
+                raise KeyError(text)
+            if text == "stall":
+                print("stalled", flush=True)
+                sys.stdin.readline()
+            yield [_triple(match) for match in re.finditer(r"(\w+) married (\w+)", text)], "crowded" not in text
+
+
+def _triple(match):
+    subject, object_ = (Entity(match[group], *match.span(group), "PER") for group in (1, 2))
+    return Triple(subject, "spouse", object_, 0.9)
+
+
+if __name__ == "__main__":
+    from triplekit.cli.main import main
+    from triplekit.jobs.model import Model
+
+    Model.check, Model.load = lambda self: None, lambda self: StandIn()
+    sys.exit(main())
