@@ -13,14 +13,12 @@ class OneRelConfig(Settings):
     pair_dim: int = setting(512, "the width of a pair's vector; 0 for three times the backbone's")
     pair_features: bool = setting(True, "add a product term and the tokens' distance to a pair's vector")
     pair_screen: bool = setting(True, "learn a cheap score that rules out most pairs before they are scored in full")
+    pair_threshold: float = setting(0.01, "the probability from which a pair is scored in full", low=1e-6, high=1)
     dense_loss: bool = setting(False, "train on every pair with the mean loss of equation 6, not on a sample")
     pair_negatives: int = setting(24, "pairs without a horn, drawn for each window")
     hard_negatives: int = setting(24, "the network's own likeliest wrong candidates, added for each window")
     head_dropout: float = setting(0.1, "dropout on the backbone's output", high=0.9)
     pair_dropout: float = setting(0.0, "dropout on pair vectors", high=0.9)
-    x_screen_weight: float = setting(1.0, "x")
-    x_tie: bool = setting(True, "x")
-    x_distance: bool = setting(True, "x")
 
     def __post_init__(self) -> None:
         super().__post_init__()

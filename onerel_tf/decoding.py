@@ -1,16 +1,15 @@
 """OneRel's decoder: each HB-TE horn joins the nearest HE-TE below it and the nearest HB-TB to its left."""
 
-import os
 from collections.abc import Callable
 
 from keras import ops
 
+from onerel_tf.config import OneRelConfig
 from onerel_tf.tagging import HB_TB, HB_TE, HE_TE
 from triplekit.modeling.selection import MAX_TRIPLES, Decoded, best_above, filled_slots, in_chunks
 from triplekit.modeling.tensors import Tensor, positions, probability, take_rows
 
 MAX_PAIRS = 1024  # In one window.
-PAIR_FLOOR = 0.01  # A pair whose promise is lower holds no horn.
 _CHUNK_PAIRS = 4096
 
 # [N] pairs, as indices into a flat [B, L, L] -> [N, 3 horns, R] probabilities.
@@ -32,21 +31,19 @@ def best_horn_of_every_pair(score_pairs: ScorePairs, usable: Tensor) -> Tensor:
     return ops.where(usable, ops.reshape(best, ops.shape(usable)), 0.0)
 
 
-def decode(promise: Tensor, score_pairs: ScorePairs, end_shift: int, threshold: Tensor) -> Decoded:
+def decode(config: OneRelConfig, promise: Tensor, score_pairs: ScorePairs, threshold: Tensor) -> Decoded:
     """A triple's score is the lowest probability among its three horns. `promise` [B, L, L] picks pairs to score."""
-    batch, length = ops.shape(promise)[:2]
+    (batch, length), end_shift = ops.shape(promise)[:2], config.end_shift
     window_start = (ops.arange(batch, dtype="int32") * length * length)[:, None]
-    kept = best_above(promise, float(os.environ.get("X_FLOOR", PAIR_FLOOR)), MAX_PAIRS)
+    kept = best_above(promise, config.pair_threshold, MAX_PAIRS)
     slots, place = filled_slots(kept)
     pairs = ops.take(ops.reshape(kept.index + window_start, (-1,)), slots)  # [N]
     is_real = ops.take(ops.reshape(kept.score, (-1,)), slots) > 0
     horns = ops.where(is_real[:, None, None], in_chunks(score_pairs, pairs, _CHUNK_PAIRS), 0.0)  # [N, 3, R]
-    if os.environ.get("X_SCORE") == "screen":
-        horns = horns * ops.sqrt(ops.take(ops.reshape(kept.score, (-1,)), slots))[:, None, None]
     relation_count = ops.shape(horns)[2]
 
     anchor_scores = ops.where(kept.score[..., None] > 0, ops.take(horns[:, HB_TE], place, axis=0), 0.0)
-    anchors = best_above(anchor_scores, ops.minimum(threshold, float(os.environ.get("X_ANCHOR", 1))), MAX_TRIPLES)
+    anchors = best_above(anchor_scores, threshold, MAX_TRIPLES)
     pair, relation = take_rows(kept.index, anchors.index // relation_count), anchors.index % relation_count  # [B, K]
     row, column = pair // length, pair % length
 
@@ -67,8 +64,6 @@ def decode(promise: Tensor, score_pairs: ScorePairs, end_shift: int, threshold: 
     down, end_score = nearest(HE_TE, row[..., None] + steps, column[..., None])
     left, start_score = nearest(HB_TB, row[..., None], column[..., None] - steps)
     score = ops.minimum(anchors.score, ops.minimum(end_score, start_score))
-    if os.environ.get("X_SCORE") == "mean":
-        score = ops.power(anchors.score * end_score * start_score, 1 / 3)
     spans = ops.stack([row, row + down, column - end_shift - left, column - end_shift], axis=-1)
     is_triple = score >= threshold
     return Decoded(

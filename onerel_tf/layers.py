@@ -8,15 +8,14 @@ from keras import ops
 from triplekit.modeling.layers import ConfiguredLayer, PairMatcher
 from triplekit.modeling.tensors import (
     DISTANCE_BUCKETS,
+    IMPOSSIBLE,
     Tensor,
     distance_one_hot,
-    one_hot,
     pick_tokens,
     prior_bias,
+    small_normal,
     text_mask,
 )
-
-IMPOSSIBLE = -1e4
 
 
 def pair_mask(padding_mask: Tensor, end_shift: int) -> Tensor:
@@ -33,27 +32,28 @@ class HornsScorer(ConfiguredLayer):
 
     W[e_i; e_j] = W_1 e_i + W_2 e_j, so the caller projects each token once, into `heads` and `tails`, and a pair
     only adds two rows. `pair_features` adds their product and an embedding of their distance.
+
+    With three tags, the horns are independent sigmoids. Each then has a bias that starts at its prior, and its row of
+    R is a sum of three: its own, its relation's and its horn's, so that a rare relation learns from all its labels.
     """
 
     def __init__(
-        self, relation_count: int, tag_count: int = 3, pair_features: bool = True, dropout: float = 0.0, x_tie=True, x_distance=True, **kwargs: Any
+        self, relation_count: int, tag_count: int = 3, pair_features: bool = True, dropout: float = 0.0, **kwargs: Any
     ) -> None:
         arguments = {"relation_count": relation_count, "tag_count": tag_count, "pair_features": pair_features}
-        super().__init__({**arguments, "dropout": dropout, "x_tie": x_tie, "x_distance": x_distance}, **kwargs)
+        super().__init__({**arguments, "dropout": dropout}, **kwargs)
         self.drop = keras.layers.Dropout(dropout, name="dropout")
 
     def build(self, heads_shape: tuple) -> None:
-        width, small = heads_shape[-1], keras.initializers.RandomNormal(0, 0.02)
+        width, relations = heads_shape[-1], self.relation_count
         self.bias = self.add_weight((width,), "zeros", name="bias")
-        if self.pair_features and self.x_distance:
-            self.distances = self.add_weight((DISTANCE_BUCKETS, width), small, name="distances")
-        self.relations = self.add_weight((self.relation_count, self.tag_count, width), small, name="per_relation_kernel")
-        if self.tag_count == 3:  # Equation 4 has no bias here. Sigmoids need one, to start near their labels' prior.
-            prior = prior_bias(0.05 / self.relation_count)
-            self.prior = self.add_weight((self.relation_count, 3), prior, name="per_relation_bias")
-            if self.x_tie:
-                self.tied = self.add_weight((self.relation_count, 1, width), "zeros", name="per_relation_shared")
-                self.tied2 = self.add_weight((1, 3, width), "zeros", name="horn_shared")
+        self.kernel = self.add_weight((relations, self.tag_count, width), small_normal(), name="per_relation_kernel")
+        if self.pair_features:
+            self.distances = self.add_weight((DISTANCE_BUCKETS, width), small_normal(), name="distances")
+        if self.tag_count == 3:
+            self.prior = self.add_weight((relations, 3), prior_bias(0.05 / relations), name="per_relation_bias")
+            self.relation_kernel = self.add_weight((relations, 1, width), "zeros", name="per_relation_shared")
+            self.horn_kernel = self.add_weight((1, 3, width), "zeros", name="horn_shared")
 
     def call(self, heads: Tensor, tails: Tensor, pairs: Tensor, training: bool = False) -> Tensor:
         """[B, L, D], [B, L, D], [B, S, 2] -> [B, S, tags, R]"""
@@ -64,11 +64,10 @@ class HornsScorer(ConfiguredLayer):
         """[..., D], [..., D], [...] -> [..., tags, R]"""
         pair = head + tail + ops.cast(self.bias, head.dtype)
         if self.pair_features:
-            pair = pair + head * tail
-            if self.x_distance:
-                pair = pair + ops.matmul(distance_one_hot(distance, head.dtype), ops.cast(self.distances, head.dtype))
+            distances = ops.matmul(distance_one_hot(distance, head.dtype), ops.cast(self.distances, head.dtype))
+            pair = pair + head * tail + distances
         pair = ops.relu(self.drop(pair, training=training))
-        kernel = self.relations + self.tied + self.tied2 if self.tag_count == 3 and self.x_tie else self.relations
+        kernel = self.kernel + self.relation_kernel + self.horn_kernel if self.tag_count == 3 else self.kernel
         kernel = ops.reshape(ops.transpose(ops.cast(kernel, head.dtype)), (pair.shape[-1], -1))
         logits = ops.reshape(ops.matmul(pair, kernel), (*ops.shape(pair)[:-1], self.tag_count, self.relation_count))
         return logits + ops.transpose(ops.cast(self.prior, head.dtype)) if self.tag_count == 3 else logits
@@ -84,7 +83,7 @@ class PairScreen(ConfiguredLayer):
     def __init__(self, end_shift: int = 0, **kwargs: Any) -> None:
         super().__init__({"end_shift": end_shift}, **kwargs)
         self.roles = keras.layers.Dense(
-            2, kernel_initializer=keras.initializers.RandomNormal(0, 0.02), bias_initializer=prior_bias(0.1), name="roles"
+            2, kernel_initializer=small_normal(), bias_initializer=prior_bias(0.1), name="roles"
         )
         self.matcher = PairMatcher(1, 128, name="matcher")
 
@@ -93,25 +92,3 @@ class PairScreen(ConfiguredLayer):
         roles = self.roles(tokens)
         logits = roles[:, :, None, 0] + roles[:, None, :, 1] + self.matcher(tokens)[:, 0]
         return ops.where(pair_mask(padding_mask, self.end_shift), logits, IMPOSSIBLE)
-
-
-@keras.saving.register_keras_serializable("onerel")
-class HardPairs(ConfiguredLayer):
-    """Adds to the sampled pairs the `count` others that the screen now finds likeliest."""
-
-    def __init__(self, count: int, **kwargs: Any) -> None:
-        super().__init__({"count": count}, **kwargs)
-
-    def call(self, pairs: Tensor, screen_logits: Tensor) -> Tensor:
-        """[B, S, 2], [B, L, L] -> [B, S + count, 2]"""
-        batch, length = ops.shape(screen_logits)[:2]
-        sampled = ops.einsum("bsi,bsj->bij", one_hot(pairs[..., 0], length), one_hot(pairs[..., 1], length))
-        logits = ops.where(sampled > 0, IMPOSSIBLE, ops.stop_gradient(ops.cast(screen_logits, "float32")))
-        # Padding keeps top_k defined on a window with fewer pairs than `count`.
-        flat = ops.pad(ops.reshape(logits, (batch, -1)), ((0, 0), (0, self.count)), constant_values=IMPOSSIBLE)
-        score, index = ops.top_k(flat, self.count)
-        hard = ops.cast(ops.stack([index // length, index % length], axis=-1), "int32")
-        return ops.concatenate([pairs, ops.where(score[..., None] > IMPOSSIBLE / 2, hard, -1)], axis=1)
-
-    def compute_output_spec(self, pairs: Tensor, screen_logits: Tensor) -> Tensor:
-        return keras.KerasTensor((pairs.shape[0], None, 2), "int32")

@@ -5,7 +5,8 @@ from keras import ops
 
 from onerel_tf import decoding, targets
 from onerel_tf.config import OneRelConfig
-from onerel_tf.layers import HardPairs, HornsScorer, PairScreen, pair_mask
+from onerel_tf.layers import HornsScorer, PairScreen, pair_mask
+from onerel_tf.mining import HardPairs
 from triplekit.modeling.network import Tensors, TripleNetwork
 from triplekit.modeling.selection import Decoded
 from triplekit.modeling.tensors import Tensor, binary_loss, probability
@@ -18,7 +19,12 @@ class OneRel(TripleNetwork):
     config_type = OneRelConfig
 
     def __init__(
-        self, backbone: keras.Model, config: OneRelConfig, relation_count: int, type_count: int = 0, name: str = "onerel"
+        self,
+        backbone: keras.Model,
+        config: OneRelConfig,
+        relation_count: int,
+        type_count: int = 0,
+        name: str = "onerel",
     ) -> None:
         pair_dim, tag_count = config.pair_dim or 3 * backbone.hidden_dim, 4 if config.tags == "softmax" else 3
         self.dropout = keras.layers.Dropout(config.head_dropout, name="head_dropout")
@@ -27,9 +33,9 @@ class OneRel(TripleNetwork):
         self.screen = PairScreen(config.end_shift, name="pair_screen") if config.pair_screen else None
         self.miner = HardPairs(config.hard_negatives, name="hard_pairs") if config.hard_negatives else None
         self.scorer = HornsScorer(
-            relation_count, tag_count, config.pair_features, config.pair_dropout, config.x_tie, config.x_distance, name="horns_scorer"
+            relation_count, tag_count, config.pair_features, config.pair_dropout, name="horns_scorer"
         )
-        weights = {"horns_loss": 1.0, **({"screen_loss": config.x_screen_weight} if config.pair_screen else {})}
+        weights = {"horns_loss": 1.0, **({"screen_loss": 1.0} if config.pair_screen else {})}
         super().__init__(backbone, config, relation_count, type_count, sample_width=2, term_weights=weights, name=name)
 
     def read_tokens(self, tokens: Tensor, padding_mask: Tensor) -> Tensors:
@@ -72,4 +78,4 @@ class OneRel(TripleNetwork):
             promise = probability(encoded["screen_logits"])
         else:
             promise = decoding.best_horn_of_every_pair(score_pairs, pair_mask(padding_mask, self.config.end_shift))
-        return decoding.decode(promise, score_pairs, self.config.end_shift, threshold)
+        return decoding.decode(self.config, promise, score_pairs, threshold)

@@ -23,7 +23,9 @@ def sample_pairs(
     drawn = rng.integers(1, length - 1 + config.end_shift, (3 * config.pair_negatives, 2))
     if tagged:  # Pairs of entity boundaries are the easiest to mistake, so most draws use one or two.
         boundaries = np.unique(tagged)
-        drawn = np.where(rng.random(drawn.shape) < 0.7, boundaries[rng.integers(len(boundaries), size=drawn.shape)], drawn)
+        drawn = np.where(
+            rng.random(drawn.shape) < 0.7, boundaries[rng.integers(len(boundaries), size=drawn.shape)], drawn
+        )
     pairs = list(dict.fromkeys([*tagged, *map(tuple, drawn.tolist())]))
     return np.array(pairs[: len(tagged) + config.pair_negatives], "int32").reshape(-1, 2)
 

@@ -14,7 +14,9 @@ def horn_positions(triples: Tensor, end_shift: int) -> Tensor:
 
 def screen_targets(horns: Tensor, length: Tensor) -> Tensor:
     """[B, L, L]: 1 where a pair holds any horn of any relation."""
-    return ops.minimum(ops.einsum("bthi,bthj->bij", one_hot(horns[..., 0], length), one_hot(horns[..., 1], length)), 1.0)
+    return ops.minimum(
+        ops.einsum("bthi,bthj->bij", one_hot(horns[..., 0], length), one_hot(horns[..., 1], length)), 1.0
+    )
 
 
 def horn_targets(horns: Tensor, relations: Tensor, pairs: Tensor, relation_count: int) -> Tensor:

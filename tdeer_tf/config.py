@@ -10,7 +10,9 @@ from triplekit.settings import Settings, setting
 class TDEERConfig(Settings):
     span_matching: bool = setting(True, "score whole spans and objects' ends, not starts with their nearest end")
     relation_pooling: str = setting("max", "where the detector looks for relations", choices=("max", "first"))
-    attention: str = setting("rectified", "the translating layer; linear is equation 10", choices=("rectified", "linear"))
+    attention: str = setting(
+        "rectified", "the translating layer; linear is equation 10", choices=("rectified", "linear")
+    )
     key_dim: int = setting(64, "the width of its queries and keys; 0 for the backbone's")
     value_dim: int = setting(256, "the width of its values; 0 for the backbone's")
     subject_negatives: int = setting(3, "queries with a wrong subject, drawn for each window")
@@ -21,9 +23,10 @@ class TDEERConfig(Settings):
     entity_weight: float = setting(1.0, "alpha of equation 13")
     relation_weight: float = setting(1.0, "beta of equation 13")
     translation_weight: float = setting(2.0, "lambda of equation 13")
-    x_distance: bool = setting(True, "x")
-    x_separate: bool = setting(True, "x")
-    x_product: bool = setting(False, "x")
+    candidate_threshold: float = setting(
+        0.1, "the probability from which an entity or relation is tried", low=0.001, high=1
+    )
+    joint_score: bool = setting(True, "weigh a triple's score by its entities' and its relation's probabilities")
 
 
 def paper_settings(dataset: str | None) -> dict[str, Any]:
@@ -41,6 +44,8 @@ def paper_settings(dataset: str | None) -> dict[str, Any]:
         "head_dropout": 0.0,
         "loss_per_positive": False,
         "translation_weight": 5.0,
+        "candidate_threshold": 0.5,
+        "joint_score": False,
         "epochs": 200,
         "batch_size": 8,
         "max_length": 120,

@@ -1,10 +1,10 @@
 """TDEER's decoder (section 3.4): ask every detected subject with every detected relation for its objects."""
 
-import os
 from collections.abc import Callable
 
 from keras import ops
 
+from tdeer_tf.config import TDEERConfig
 from triplekit.modeling.selection import MAX_TRIPLES, Decoded, best_above, filled_slots, in_chunks
 from triplekit.modeling.tensors import Tensor, probability, take_rows
 
@@ -13,21 +13,20 @@ MAX_QUERIES = 256
 _CHUNK_TOKENS = 8192  # Queries are answered on this many tokens at a time.
 
 
-def combine(a, b):
-    return a * b if os.environ.get("X_SCORE") == "product" else ops.minimum(a, b)
-
-
 def decode(
-    span_logits: Tensor, relation_logits: Tensor, translate: Callable[[Tensor, Tensor], Tensor], threshold: Tensor
+    config: TDEERConfig,
+    span_logits: Tensor,
+    relation_logits: Tensor,
+    translate: Callable[[Tensor, Tensor], Tensor],
+    threshold: Tensor,
 ) -> Decoded:
-    """A triple's score is the lowest probability among its parts, so each stage can prune at the threshold.
-
-    `translate` maps [N] windows and their [N, 3] queries to [N, L, 1 or 2] logits of objects' starts and ends.
-    """
+    """`translate` maps [N] windows and their [N, 3] queries to [N, L, 1 or 2] logits of objects' starts and ends."""
     length, relation_count = ops.shape(span_logits)[-1], ops.shape(relation_logits)[-1]
-    spans = probability(span_logits)
-    subjects, objects = (best_above(spans[:, role], threshold, MAX_SPANS) for role in (0, 1))
-    asked = best_above(combine(subjects.score[:, :, None], probability(relation_logits)[:, None]), threshold, MAX_QUERIES)
+    spans, floor = probability(span_logits), config.candidate_threshold
+    subjects, objects = (best_above(spans[:, role], floor, MAX_SPANS) for role in (0, 1))
+    asked = best_above(
+        ops.minimum(subjects.score[:, :, None], probability(relation_logits)[:, None]), floor, MAX_QUERIES
+    )
     subject = take_rows(subjects.index, asked.index // relation_count)
     queries = ops.stack([subject // length, subject % length, asked.index % relation_count], axis=-1)  # [B, Q, 3]
     object_spans = ops.stack([objects.index // length, objects.index % length], axis=-1)  # [B, O, 2]
@@ -42,9 +41,8 @@ def decode(
 
     slots, place = filled_slots(asked)
     answers = ops.take(in_chunks(answer, slots, _CHUNK_TOKENS // length), place, axis=0)  # [B, Q, O]
-    scores = combine(combine(asked.score[:, :, None], objects.score[:, None, :]), answers)
-    if os.environ.get("X_SCORE") == "last":
-        scores = ops.where(scores >= 0.05, answers * ops.power(asked.score[:, :, None] * objects.score[:, None, :], 1/3), 0)
+    detected = asked.score[:, :, None] * objects.score[:, None, :]
+    scores = answers * (ops.power(detected, 1 / 3) if config.joint_score else ops.sign(detected))
     best = best_above(scores, threshold, MAX_TRIPLES)
     object_count = ops.shape(object_spans)[1]
     query = take_rows(queries, best.index // object_count)

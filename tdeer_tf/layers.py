@@ -8,16 +8,15 @@ from keras import ops
 from triplekit.modeling.layers import ConfiguredLayer, PairMatcher
 from triplekit.modeling.tensors import (
     DISTANCE_BUCKETS,
+    IMPOSSIBLE,
     Tensor,
     distance_one_hot,
     one_hot,
     positions,
     prior_bias,
-    take_rows,
+    small_normal,
     text_mask,
 )
-
-IMPOSSIBLE = -1e4  # A logit whose probability is 0, and which 16-bit floats can hold.
 
 
 def span_mask(padding_mask: Tensor) -> Tensor:
@@ -37,7 +36,7 @@ class SpanTagger(ConfiguredLayer):
     def __init__(self, span_matching: bool = True, **kwargs: Any) -> None:
         super().__init__({"span_matching": span_matching}, **kwargs)
         self.boundaries = keras.layers.Dense(
-            4, kernel_initializer=keras.initializers.RandomNormal(0, 0.02), bias_initializer=prior_bias(0.05), name="ends"
+            4, kernel_initializer=small_normal(), bias_initializer=prior_bias(0.05), name="ends"
         )
         self.matcher = PairMatcher(2, name="matcher") if span_matching else None
 
@@ -68,7 +67,7 @@ class RelationDetector(ConfiguredLayer):
 
     def build(self, tokens_shape: tuple) -> None:
         shape = (self.relation_count, tokens_shape[-1])
-        self.kernel = self.add_weight(shape, keras.initializers.RandomNormal(0, 0.02), name="per_relation_kernel")
+        self.kernel = self.add_weight(shape, small_normal(), name="per_relation_kernel")
         prior = prior_bias(1 / (self.relation_count + 1))
         self.bias = self.add_weight((self.relation_count,), prior, name="per_relation_bias")
 
@@ -81,91 +80,54 @@ class RelationDetector(ConfiguredLayer):
 
 
 @keras.saving.register_keras_serializable("tdeer")
-class HardQueries(ConfiguredLayer):
-    """Adds to the sampled queries the `count` others that the tagger and the detector now find likeliest."""
-
-    def __init__(self, count: int, **kwargs: Any) -> None:
-        super().__init__({"count": count}, **kwargs)
-
-    def call(self, queries: Tensor, span_logits: Tensor, relation_logits: Tensor) -> Tensor:
-        """[B, S, 3], [B, 2, L, L], [B, R] -> [B, S + count, 3]"""
-        batch, length = ops.shape(span_logits)[0], ops.shape(span_logits)[-1]
-        subjects = ops.reshape(span_logits[:, 0], (batch, -1))
-        subject_score, subject = ops.top_k(_log_probability(subjects), min(self.count, 8))
-        relation_score, relation = ops.top_k(_log_probability(relation_logits), min(self.count, relation_logits.shape[1]))
-        grid = ops.zeros_like(subject[:, :, None] + relation[:, None, :])
-        parts = [subject[:, :, None] // length + grid, subject[:, :, None] % length + grid, relation[:, None, :] + grid]
-        candidates = ops.reshape(ops.cast(ops.stack(parts, axis=-1), "int32"), (batch, grid.shape[1] * grid.shape[2], 3))
-        score = ops.reshape(subject_score[:, :, None] + relation_score[:, None, :], (batch, candidates.shape[1]))
-        sampled = ops.any(ops.all(candidates[:, :, None] == queries[:, None], axis=-1), axis=-1)
-        score, best = ops.top_k(ops.where(sampled, IMPOSSIBLE, score), min(self.count, candidates.shape[1]))
-        hard = ops.where(score[..., None] > IMPOSSIBLE / 2, take_rows(candidates, ops.cast(best, "int32")), -1)
-        return ops.concatenate([queries, hard], axis=1)
-
-    def compute_output_shape(self, queries_shape: tuple, *_: tuple, **__: tuple) -> tuple:
-        return (queries_shape[0], None, 3)
-
-    def compute_output_spec(self, queries: Tensor, *_: Tensor) -> keras.KerasTensor:
-        return keras.KerasTensor((queries.shape[0], None, 3), "int32")
-
-
-def _log_probability(logits: Tensor) -> Tensor:
-    return ops.log_sigmoid(ops.stop_gradient(ops.cast(logits, "float32")))
-
-
-@keras.saving.register_keras_serializable("tdeer")
 class TranslatingAttention(ConfiguredLayer):
-    """Equations 8 to 11: where the objects of each (subject, relation) query start and, with two `outputs`, end.
+    """Equations 8 to 11: where the objects of each (subject, relation) query start and, with two `ends`, end.
 
-    The projections of equation 10 are linear, so W(X + u) = WX + Wu. The caller computes WX once for a window, as
-    `projected`, and a query only adds its shift Wu. Equation 11 is applied to V before the attention, not after,
-    which is the same function on `outputs` columns in place of `value_dim`.
+    The projections of equation 10 are linear, so W(X + u) = WX + Wu. The caller computes WX once for a window, and a
+    query only adds its shift Wu. A relation's part of that shift, W FullyConnect(e), is one learned vector. Equation
+    11 is applied to V before the attention, not after, which is the same function on fewer columns.
 
-    The `rectified` form puts a ReLU on Q, K and V, adds each token's distance from the subject, and keeps a residual.
+    The `rectified` form lets the query interact with each token: it adds the product of token and subject and the
+    token's distance from the subject, puts a ReLU on Q, K and V, gives each relation output weights of its own, and
+    keeps a residual around the attention.
     """
 
     def __init__(
-        self, relation_count: int, key_dim: int, value_dim: int, outputs: int = 2, rectified: bool = True,
-        x_distance: bool = True, x_product: bool = False, **kwargs: Any
+        self, relation_count: int, key_dim: int, value_dim: int, ends: int = 2, rectified: bool = True, **kwargs: Any
     ) -> None:
-        arguments = {"relation_count": relation_count, "key_dim": key_dim, "value_dim": value_dim}
-        super().__init__({**arguments, "output_count": outputs, "rectified": rectified, "x_distance": x_distance, "x_product": x_product}, **kwargs)
+        sizes = {"relation_count": relation_count, "key_dim": key_dim, "value_dim": value_dim, "ends": ends}
+        super().__init__({**sizes, "rectified": rectified}, **kwargs)
 
-    def build(self, projected_shape: tuple) -> None:
-        width = 2 * self.key_dim + self.value_dim
+    def build(self, tokens_shape: tuple) -> None:
+        width, output = 2 * self.key_dim + self.value_dim, (self.value_dim, self.ends)
         self.bias = self.add_weight((width,), "zeros", name="bias")
-        if self.rectified and self.x_distance:
-            self.distances = self.add_weight((DISTANCE_BUCKETS, width), keras.initializers.RandomNormal(0, 0.1), name="distances")
-        self.output_kernel = self.add_weight(
-            (self.value_dim, self.output_count), keras.initializers.RandomNormal(0, 0.02), name="output_kernel"
-        )
-        self.output_bias = self.add_weight((self.output_count,), prior_bias(0.02), name="output_bias")
-        self.relations = self.add_weight((self.relation_count, width), keras.initializers.RandomNormal(0, 0.3), name="per_relation_embedding")
-        if self.x_product:
-            self.gates = self.add_weight((self.relation_count, width), "ones", name="per_relation_gate")
-
-    def call(self, projected: Tensor, subject_projected: Tensor, padding_mask: Tensor, queries: Tensor) -> Tensor:
-        """[B, L, D], [B, L], [B, Q, 3] -> [B, Q, L, outputs] logits."""
-        index, first, last = positions(projected), queries[..., 0:1], queries[..., 1:2]
-        distance = ops.minimum(index - first, 0) + ops.maximum(index - last, 0)  # [B, Q, L]
-        in_subject = ops.cast(distance == 0, projected.dtype)
-        subject = ops.matmul(in_subject / ops.cast(last - first + 1, projected.dtype), subject_projected)
-        chosen = one_hot(queries[..., 2], self.relation_count, projected.dtype)
-        shift = subject + ops.matmul(chosen, self.relations) + self.bias  # [B, Q, D]
-        if self.x_product:
-            shifted = projected[:, None] * (ops.matmul(chosen, self.gates) + subject)[:, :, None] + shift[:, :, None]
-        else:
-            shifted = projected[:, None] + shift[:, :, None]  # [B, Q, L, D]
+        self.relations = self.add_weight((self.relation_count, width), small_normal(0.3), name="per_relation_embedding")
+        self.output_kernel = self.add_weight(output, small_normal(), name="output_kernel")
+        self.output_bias = self.add_weight((self.ends,), prior_bias(0.02), name="output_bias")
         if self.rectified:
-            if self.x_distance:
-                shifted = shifted + ops.matmul(distance_one_hot(distance, projected.dtype), self.distances)
-            shifted = ops.relu(shifted)
+            self.distances = self.add_weight((DISTANCE_BUCKETS, width), small_normal(0.1), name="distances")
+            shape = (self.relation_count, *output)
+            self.relation_outputs = self.add_weight(shape, small_normal(), name="per_relation_output")
+
+    def call(self, tokens: Tensor, subject_tokens: Tensor, padding_mask: Tensor, queries: Tensor) -> Tensor:
+        """Two projections of X, [B, L, 2 key_dim + value_dim], with [B, L] and [B, Q, 3] -> [B, Q, L, ends] logits."""
+        index, first, last, dtype = positions(tokens), queries[..., 0:1], queries[..., 1:2], tokens.dtype
+        distance = ops.minimum(index - first, 0) + ops.maximum(index - last, 0)  # [B, Q, L]
+        subject = ops.matmul(ops.cast(distance == 0, dtype) / ops.cast(last - first + 1, dtype), subject_tokens)
+        relation = one_hot(queries[..., 2], self.relation_count, dtype)  # [B, Q, R]
+        shift = subject + ops.matmul(relation, self.relations) + self.bias  # Equation 9, projected.
+        shifted = tokens[:, None] + shift[:, :, None]  # [B, Q, L, width]
+        output_kernel = self.output_kernel
+        if self.rectified:
+            shifted = shifted + tokens[:, None] * subject[:, :, None]
+            shifted = ops.relu(shifted + ops.matmul(distance_one_hot(distance, dtype), self.distances))
+            output_kernel = output_kernel + ops.einsum("bqr,rve->bqve", relation, self.relation_outputs)
         query, key, value = ops.split(shifted, [self.key_dim, 2 * self.key_dim], axis=-1)
         scores = ops.einsum("bqid,bqjd->bqij", query, key) * self.key_dim**-0.5
         weights = ops.softmax(ops.where(padding_mask[:, None, None, :] > 0, scores, IMPOSSIBLE))
-        votes = ops.matmul(value, self.output_kernel)  # [B, Q, L, outputs]
+        votes = ops.matmul(value, output_kernel)  # [B, Q, L, ends]
         logits = ops.matmul(weights, votes) + self.output_bias
         return logits + votes if self.rectified else logits
 
-    def compute_output_spec(self, projected, subject_projected, padding_mask, queries):
-        return keras.KerasTensor((None, None, None, self.output_count), self.compute_dtype)
+    def compute_output_spec(self, tokens: Tensor, subject_tokens: Tensor, mask: Tensor, queries: Tensor) -> Tensor:
+        return keras.KerasTensor((*queries.shape[:2], tokens.shape[1], self.ends), self.compute_dtype)

@@ -1,13 +1,12 @@
 """TDEER as a Functional model."""
 
-from typing import Any
-
 import keras
 from keras import ops
 
 from tdeer_tf import decoding, targets
 from tdeer_tf.config import TDEERConfig
-from tdeer_tf.layers import HardQueries, RelationDetector, SpanTagger, TranslatingAttention, span_mask
+from tdeer_tf.layers import RelationDetector, SpanTagger, TranslatingAttention, span_mask
+from tdeer_tf.mining import HardQueries
 from triplekit.modeling.network import Tensors, TripleNetwork
 from triplekit.modeling.selection import Decoded
 from triplekit.modeling.tensors import Tensor, binary_loss, text_mask
@@ -26,16 +25,18 @@ class TDEER(TripleNetwork):
         self.dropout = keras.layers.Dropout(config.head_dropout, name="head_dropout")
         self.tagger = SpanTagger(config.span_matching, name="span_tagger")
         self.detector = RelationDetector(relation_count, config.relation_pooling, name="relation_detector")
-        self.projection = keras.layers.Dense(2 * key_dim + value_dim, use_bias=False, name="projection")
-        self.subject_projection = keras.layers.Dense(2 * key_dim + value_dim, use_bias=False, name="subject_projection") if config.x_separate else None
+        width, rectified = 2 * key_dim + value_dim, config.attention == "rectified"
+        self.projection = keras.layers.Dense(width, use_bias=False, name="projection")
+        self.subject_projection = (
+            keras.layers.Dense(width, use_bias=False, name="subject_projection") if rectified else None
+        )
         self.miner = HardQueries(config.hard_negatives, name="hard_queries") if config.hard_negatives else None
         self.translator = TranslatingAttention(
             relation_count,
             key_dim,
             value_dim,
-            outputs=2 if config.span_matching else 1,
-            rectified=config.attention == "rectified",
-            x_distance=config.x_distance, x_product=config.x_product,
+            2 if config.span_matching else 1,
+            rectified,
             name="translating_attention",
         )
         weights = {  # Equation 13.
@@ -48,21 +49,27 @@ class TDEER(TripleNetwork):
     def read_tokens(self, tokens: Tensor, padding_mask: Tensor) -> Tensors:
         tokens = self.dropout(tokens)
         boundary_logits, span_logits = self.tagger(tokens, padding_mask)
+        projected = self.projection(tokens)
         return {
             "boundary_logits": boundary_logits,
             "span_logits": span_logits,
             "relation_logits": self.detector(tokens, padding_mask),
-            "projected": self.projection(tokens),
-            "subject_projected": (self.subject_projection or self.projection)(tokens),
+            "projected": projected,
+            "subject_projected": self.subject_projection(tokens) if self.subject_projection else ops.copy(projected),
         }
 
     def score_samples(self, encoded: Tensors, padding_mask: Tensor, samples: Tensor) -> Tensors:
         queries = self.miner(samples, encoded["span_logits"], encoded["relation_logits"]) if self.miner else samples
-        return {"queries": queries, "object_logits": self.translator(encoded["projected"], encoded["subject_projected"], padding_mask, queries)}
+        logits = self.translator(encoded["projected"], encoded["subject_projected"], padding_mask, queries)
+        return {"queries": queries, "object_logits": logits}
 
     def loss_terms(self, outputs: Tensors, padding_mask: Tensor, triples: Tensor) -> Tensors:
         """Equations 5, 7 and 12."""
-        per_positive, length, inside = self.config.loss_per_positive, ops.shape(padding_mask)[1], text_mask(padding_mask)
+        per_positive, length, inside = (
+            self.config.loss_per_positive,
+            ops.shape(padding_mask)[1],
+            text_mask(padding_mask),
+        )
         boundaries, spans = targets.entity_targets(triples, length)
         entity_loss = binary_loss(boundaries, outputs["boundary_logits"], inside[:, None, None], per_positive)
         if self.config.span_matching:
@@ -79,9 +86,9 @@ class TDEER(TripleNetwork):
             "translation_loss": binary_loss(objects, object_logits, asked, per_positive),
         }
 
-    def decode(self, encoded: Tensors, padding_mask: Tensor, threshold: Any) -> Decoded:
+    def decode(self, encoded: Tensors, padding_mask: Tensor, threshold: Tensor) -> Decoded:
         def translate(windows: Tensor, queries: Tensor) -> Tensor:
-            projected, sp, mask = (ops.take(tensor, windows, axis=0) for tensor in (encoded["projected"], encoded["subject_projected"], padding_mask))
-            return self.translator(projected, sp, mask, queries[:, None])[:, 0]
+            whole = (encoded["projected"], encoded["subject_projected"], padding_mask)
+            return self.translator(*(ops.take(tensor, windows, axis=0) for tensor in whole), queries[:, None])[:, 0]
 
-        return decoding.decode(encoded["span_logits"], encoded["relation_logits"], translate, threshold)
+        return decoding.decode(self.config, encoded["span_logits"], encoded["relation_logits"], translate, threshold)

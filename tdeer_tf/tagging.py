@@ -21,7 +21,8 @@ def recoverable(config: TDEERConfig, triples: Sequence[TokenTriple]) -> set[Toke
         for (subject, relation), true in answers.items()
         if subject in subjects
         for first, last in objects
-        if any(first == span[0] for span in true) and (not config.span_matching or any(last == span[1] for span in true))
+        if any(first == span[0] for span in true)
+        and (not config.span_matching or any(last == span[1] for span in true))
     }
 
 

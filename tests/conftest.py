@@ -10,6 +10,8 @@ from triplekit.data.reading import read_labelled
 from triplekit.ledger import Ledger
 from triplekit.models import MODEL_PACKAGES
 
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
 HARD_SPANS = Path(__file__).parent / "cases" / "hard_spans.jsonl"
 
 

@@ -94,6 +94,10 @@ def _download(backbone: str, patterns: tuple[str, ...]) -> Path:
     import huggingface_hub
 
     try:
+        usual = [name for name in ("config.json", "tokenizer.json", "model.safetensors") if name in patterns]
+        cached = [huggingface_hub.try_to_load_from_cache(backbone, name) for name in usual]
+        if all(isinstance(path, str) for path in cached):  # No network is needed, and the revision stays as it is.
+            return Path(str(cached[0])).parent
         return Path(huggingface_hub.snapshot_download(backbone, allow_patterns=list(patterns)))
     except Exception as error:  # The hub's errors and those of its HTTP client share no base.
         cause = str(error).strip().partition("\n")[0]

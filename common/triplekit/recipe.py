@@ -19,11 +19,12 @@ class Recipe(Settings):
     seed: int = setting(0, "seeds the weights, the order, the negatives and the dev split", high=2**31 - 1)
     batch_size: int | None = setting(None, "windows in a step (default: 16, or 8 below 2000 windows)", low=1)
     batch_tokens: int = setting(2048, "batches of long windows shrink to this many tokens", low=1)
-    max_length: int = setting(128, "tokens in a window; longer text is split, never cut", low=16)
+    max_length: int = setting(256, "tokens in a window; longer text is split, never cut", low=16)
     mentions: str = setting("closest", "the mentions that a label without offsets means", choices=("closest", "first"))
-    learning_rate: float | None = setting(None, "the backbone's peak rate (default: 6e-5 at BERT-base's width)")
-    head_learning_rate: float = setting(1e-3, "the peak rate of the layers on top")
-    layer_decay: float = setting(1.0, "x", high=1)
+    learning_rate: float | None = setting(
+        None, "the backbone's peak rate (default: 6e-5 at BERT-base's width)", low=1e-12
+    )
+    head_learning_rate: float = setting(2e-3, "the peak rate of the layers on top")
     warmup_epochs: float | None = setting(None, "epochs of rising rate (default: a tenth of them, at most 1)")
     decay_epochs: float | None = setting(None, "epochs of falling rate after that (default: all the rest)")
     final_rate: float = setting(0.0, "the share of the peak rate at which the fall ends", high=1)

@@ -20,7 +20,9 @@ def start_tensorflow() -> None:
     import keras
 
     if keras.backend.backend() != "tensorflow":
-        raise TriplekitError(f"Keras runs on {keras.backend.backend()}. Set KERAS_BACKEND=tensorflow before importing it.")
+        raise TriplekitError(
+            f"Keras runs on {keras.backend.backend()}. Set KERAS_BACKEND=tensorflow before importing it."
+        )
 
 
 def _import_quietly() -> None:

@@ -58,7 +58,9 @@ class RunFolder:
 
     def read_config(self) -> RunConfig:
         if not self.config_path.is_file():
-            raise InputError(f"{self.path} is not a run: it has no config.json. Give the folder that train --out wrote.")
+            raise InputError(
+                f"{self.path} is not a run: it has no config.json. Give the folder that train --out wrote."
+            )
         try:
             fields = json.loads(self.config_path.read_text(encoding="utf-8-sig"))
             version = fields.pop("format_version")

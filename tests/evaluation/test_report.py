@@ -8,8 +8,8 @@ import pytest
 from triplekit.data.reading import read_labelled
 from triplekit.evaluation.overlap import overlap_classes
 from triplekit.evaluation.report import build_report, format_report, write_errors
-from triplekit.ledger import Ledger
 from triplekit.evaluation.seen import SeenFacts
+from triplekit.ledger import Ledger
 from triplekit.records import Entity, Record, Triple
 
 

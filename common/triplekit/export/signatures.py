@@ -91,12 +91,18 @@ class ServingModule(tf.Module):
             count = tf.size(results["overflow"])
             results["window"] = tf.gather(waiting, results["window"])
             overflow = tf.tensor_scatter_nd_update(overflow, waiting[:count, None], results["overflow"])
-            return done + count, {name: each.write(each.size(), results[name]) for name, each in found.items()}, overflow
+            return (
+                done + count,
+                {name: each.write(each.size(), results[name]) for name, each in found.items()},
+                overflow,
+            )
 
         empty = {
             name: tf.TensorArray(dtype, 0, dynamic_size=True, infer_shape=False, element_shape=(None, *shape))
             for name, (dtype, shape) in _COLUMNS.items()
         }
         start = (0, empty, tf.zeros_like(lengths, tf.bool))
-        _, found, overflow = tf.while_loop(lambda done, *_: done < tf.size(order), read_batch, start, parallel_iterations=1)
+        _, found, overflow = tf.while_loop(
+            lambda done, *_: done < tf.size(order), read_batch, start, parallel_iterations=1
+        )
         return {name: each.concat() for name, each in found.items()}, overflow

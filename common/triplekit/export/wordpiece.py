@@ -89,11 +89,13 @@ class GraphWordPiece(tf.Module):
         def by_text(values: tf.Tensor) -> tf.RaggedTensor:
             return tf.RaggedTensor.from_value_rowids(tf.cast(values, tf.int32), row, points.nrows(), validate=False)
 
-        return GraphTokens(by_text(tf.gather(self._ids, ids.values)), by_text(first - text_start), by_text(end - text_start))
+        return GraphTokens(
+            by_text(tf.gather(self._ids, ids.values)), by_text(first - text_start), by_text(end - text_start)
+        )
 
 
 def _changed_characters(tokenizer: Tokenizer) -> dict[int, str]:
-    forms = {}
+    forms: dict[int, str] = {}
     for first in range(0, sys.maxunicode + 1, _BLOCK):
         block = "" if first in _SURROGATES else "".join(map(chr, range(first, first + _BLOCK)))
         if _spaced_form(tokenizer, block) != block:  # Most blocks pass unchanged.

@@ -15,7 +15,7 @@ _LENGTHS = (16, 24, 32, 40, 48, 64, 80, 96, 128, 192, 256, 384)
 
 
 class CompiledNetwork:
-    """`Extractor` and the SavedModel both sort their windows, longest first, and call `read_batch` until none is left."""
+    """`Extractor` and the SavedModel both sort windows, longest first, and call `read_batch` until none is left."""
 
     def __init__(self, network: TripleNetwork, max_length: int, xla: bool = True) -> None:
         self._network = network
@@ -44,7 +44,7 @@ class CompiledNetwork:
         triples = {name: tf.gather_nd(decoded[name], filled) for name in ("spans", "relation", "score", "types")}
         return {**triples, "window": filled[:, 0], "overflow": decoded["overflow"][:count]}
 
-    def __call__(
+    def read(
         self, windows: Sequence[Sequence[int]], threshold: float
     ) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
         """Yields the indices of each batch's windows, with what `read_batch` returns for them."""
@@ -56,3 +56,9 @@ class CompiledNetwork:
             results = self.read_batch(token_ids, starts[waiting], lengths[waiting], np.float32(threshold))
             members, waiting = np.split(waiting, [results["overflow"].shape[0]])
             yield members, {name: tensor.numpy() for name, tensor in results.items()}
+
+    def warm_up(self, threshold: float) -> None:
+        """Compiles every shape now."""
+        for length in self._lengths:
+            for rows in (1, 4, self._batch_tokens // length):
+                list(self.read([[0] * length] * rows, threshold))

@@ -2,35 +2,35 @@
 
 import itertools
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from triplekit.errors import InputError
 from triplekit.inference import PRECISIONS
+from triplekit.inference.results import Results, Triples
 from triplekit.records import Entity, Triple
 from triplekit.runtime import start_tensorflow
 from triplekit.storage import RunConfig, RunFolder
 from triplekit.text.tokenizer import Tokenizer, Tokens
 from triplekit.text.windows import Window
 
+if TYPE_CHECKING:
+    from triplekit.inference.compiled import CompiledNetwork
+
 logger = logging.getLogger(__name__)
 
 MAX_CHARACTERS = 100_000_000  # In one text.
 _TEXTS_AT_ONCE = _WINDOWS_AT_ONCE = 4096
 
-# (windows of token ids, threshold) -> batches of results, as `CompiledNetwork` gives them.
-Forward = Callable[[Sequence[Sequence[int]], float], Iterable[tuple[np.ndarray, dict[str, np.ndarray]]]]
-
 
 class Extractor:
     """A trained model. `Extractor.load("runs/nyt").extract(["Ann lives in Rome."])`"""
 
-    def __init__(self, config: RunConfig, tokenizer: Tokenizer, forward: Forward) -> None:
+    def __init__(self, config: RunConfig, tokenizer: Tokenizer, network: "CompiledNetwork") -> None:
         self.config = config
         self.tokenizer = tokenizer
-        self._forward = forward
+        self._network = network
 
     @classmethod
     def load(cls, run: str | Path, precision: str = "float32") -> "Extractor":
@@ -52,9 +52,13 @@ class Extractor:
     def relations(self) -> list[str]:
         return list(self.config.relations)
 
+    def warm_up(self) -> None:
+        """Compiles every input shape now, so that no later call waits for XLA."""
+        self._network.warm_up(self.config.threshold)
+
     def extract(self, texts: Iterable[str], threshold: float | None = None) -> list[list[Triple]]:
         """One list of triples for each text, in reading order. `threshold` replaces the one fitted on dev."""
-        results = []
+        results = Results()
         for triples, is_complete in self.extract_checked(texts, threshold):
             if not is_complete:
                 logger.warning(
@@ -86,7 +90,7 @@ class Extractor:
         windows = ((owner, window) for owner, tokens in enumerate(tokenized) for window in split(tokens))
         while group := list(itertools.islice(windows, _WINDOWS_AT_ONCE)):
             ids = [self.tokenizer.window_ids(tokenized[owner], window.start, window.stop) for owner, window in group]
-            for members, decoded in self._forward(ids, threshold):
+            for members, decoded in self._network.read(ids, threshold):
                 for member in members[decoded["overflow"]]:
                     is_complete[group[member][0]] = False
                 columns = [decoded[name].tolist() for name in ("spans", "relation", "score", "types")]
@@ -94,8 +98,8 @@ class Extractor:
                     owner, window = group[member]
                     if triple := self._triple(tokenized[owner], window, *token_triple):
                         _keep_best(found[owner], triple)
-        for triples, complete in zip(found, is_complete, strict=True):
-            yield [triples[key] for key in sorted(triples)], complete
+        for text, triples, complete in zip(texts, found, is_complete, strict=True):
+            yield Triples((triples[key] for key in sorted(triples)), text), complete
 
     def _triple(
         self, tokens: Tokens, window: Window, spans: list[int], relation: int, score: float, types: list[int]
@@ -104,7 +108,8 @@ class Extractor:
             return None
         names = [self.config.entity_types[index] for index in types] if self.config.entity_types else [None, None]
         subject, object_ = (
-            Entity(tokens.text[start:end], start, end, name) for (start, end), name in zip(characters, names, strict=True)
+            Entity(tokens.text[start:end], start, end, name)
+            for (start, end), name in zip(characters, names, strict=True)
         )
         return Triple(subject, self.config.relations[relation], object_, round(score, 4))
 
@@ -124,5 +129,7 @@ def _checked(number: int, text: str) -> str:
     try:
         text.encode()
     except UnicodeEncodeError as error:
-        raise InputError(f"Text {number} has half of a surrogate pair at character {error.start}. Remove it.") from error
+        raise InputError(
+            f"Text {number} has half of a surrogate pair at character {error.start}. Remove it."
+        ) from error
     return text

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from triplekit.modeling.tensors import Tensor, one_hot, pick_tokens, positions, take_rows
+from triplekit.modeling.tensors import Tensor, one_hot, pick_tokens, positions, small_normal, take_rows
 
 
 class ConfiguredLayer(keras.layers.Layer):
@@ -29,7 +29,7 @@ class PairMatcher(ConfiguredLayer):
 
     def build(self, input_shape: tuple) -> None:
         shape = (2, self.channels, self.width)
-        self.kernel = self.add_weight((input_shape[-1], *shape), keras.initializers.RandomNormal(0, 0.02), name="kernel")
+        self.kernel = self.add_weight((input_shape[-1], *shape), small_normal(), name="kernel")
         self.bias = self.add_weight(shape, "zeros", name="bias")
 
     def call(self, tokens: Tensor) -> Tensor:
@@ -55,7 +55,7 @@ class EntityTyper(ConfiguredLayer):
 
     def build(self, input_shape: tuple) -> None:
         shape = (self.type_count, 2, input_shape[-1])
-        self.kernel = self.add_weight(shape, keras.initializers.RandomNormal(0, 0.02), name="per_type_kernel")
+        self.kernel = self.add_weight(shape, small_normal(), name="per_type_kernel")
         self.bias = self.add_weight((self.type_count,), "zeros", name="per_type_bias")
 
     def call(self, tokens: Tensor) -> Tensor:

@@ -9,8 +9,13 @@ from keras import ops
 
 Tensor = Any  # A tensor of whichever backend Keras runs on.
 
+IMPOSSIBLE = -1e4  # A logit whose probability is 0, and which 16-bit floats can hold.
 _DISTANCE_STEPS = (1, 2, 3, 4, 6, 9, 14, 22, 36, 64)
 DISTANCE_BUCKETS = 2 * len(_DISTANCE_STEPS) + 1
+
+
+def small_normal(deviation: float = 0.02) -> keras.Initializer:
+    return keras.initializers.RandomNormal(0.0, deviation)
 
 
 def prior_bias(probability: float) -> keras.Initializer:

@@ -42,7 +42,9 @@ def load_weights(network: keras.Model, path: Path) -> None:
     unset = named_weights(network)
     for name, array in read_arrays(path):
         if name not in unset or tuple(unset[name].shape) != array.shape:
-            raise InputError(f"{path} does not match its config.json: the network has no {name} of shape {array.shape}.")
+            raise InputError(
+                f"{path} does not match its config.json: the network has no {name} of shape {array.shape}."
+            )
         unset.pop(name).assign(array)
     if unset:
         raise InputError(f"{path} does not match its config.json: it lacks {next(iter(unset))}.")

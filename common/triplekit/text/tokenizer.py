@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import tokenizers
-from tokenizers import Regex, normalizers, pre_tokenizers
+from tokenizers import Regex, normalizers, pre_tokenizers, processors
 
 from triplekit.errors import InputError
 from triplekit.text.sentences import Opens, split_sentences
@@ -76,6 +76,8 @@ class Tokenizer:
             backend.normalizer = normalizers.Sequence([spaces, normalizers.Prepend(" ")])
             split = pre_tokenizers.Split(Regex(f" ?{_OWN_TOKEN}"), "isolated")
             backend.pre_tokenizer = pre_tokenizers.Sequence([split, pre_tokenizers.ByteLevel(add_prefix_space=False)])
+            close, open_ = ((str(backend.id_to_token(index)), index) for index in (self.close_id, self.open_id))
+            backend.post_processor = processors.RobertaProcessing(close, open_, trim_offsets=False)
         elif isinstance(backend.model, tokenizers.models.Unigram):
             split = pre_tokenizers.Split(Regex(f"▁?{_OWN_TOKEN}"), "isolated")
             backend.pre_tokenizer = pre_tokenizers.Sequence([backend.pre_tokenizer, split])

@@ -1,6 +1,5 @@
 """AdamW with warm-up and decay, and with one rate for the backbone and another for the layers on top."""
 
-import re
 from typing import Any
 
 import keras
@@ -8,7 +7,6 @@ from keras import ops
 
 from triplekit.modeling.network import TripleNetwork
 from triplekit.modeling.tensors import Tensor
-from triplekit.recipe import Recipe
 
 
 class WarmupDecay(keras.optimizers.schedules.LearningRateSchedule):
@@ -47,17 +45,16 @@ class ScaledAdamW(keras.optimizers.AdamW):
         super().apply(grads, trainable_variables)
 
     def update_step(self, gradient: Tensor, variable: keras.Variable, learning_rate: Tensor) -> None:
-        super().update_step(gradient, variable, learning_rate * self._scale_by_index[self._get_variable_index(variable)])
+        super().update_step(
+            gradient, variable, learning_rate * self._scale_by_index[self._get_variable_index(variable)]
+        )
 
 
 def build_optimizer(network: TripleNetwork, recipe: Any, steps_per_epoch: int) -> ScaledAdamW:
-    """`recipe` has been fitted to the data. The optimizer's own rate is the backbone's."""
+    """`recipe` is a `Recipe` that has been fitted to the data. The optimizer's own rate is the backbone's."""
     backbone = {variable.path for variable in network.backbone.weights}
     head_scale = recipe.head_learning_rate / recipe.learning_rate
     scales = {variable.path: head_scale for variable in network.weights if variable.path not in backbone}
-    for path in backbone:
-        m = re.search(r"transformer_layer_(\d+)", path)
-        scales[path] = recipe.layer_decay ** (network.backbone.num_layers - 1 - (int(m[1]) if m else -1))
     schedule = WarmupDecay(
         recipe.learning_rate,
         recipe.warmup_epochs * steps_per_epoch,

@@ -92,7 +92,9 @@ class Trainer:
         if self.progress.step < stop_step:
             dataset = batch_dataset(self.plan.batches, self.progress.step, stop_step)
             callbacks = [self.checkpoint, monitor]
-            self.network.fit(dataset, initial_epoch=epoch, epochs=epoch + 1, callbacks=callbacks, shuffle=False, verbose=0)
+            self.network.fit(
+                dataset, initial_epoch=epoch, epochs=epoch + 1, callbacks=callbacks, shuffle=False, verbose=0
+            )
             self.checkpoint.save()  # This also keeps weights that are not numbers from becoming the best model.
 
     def _validate(self, monitor: Monitor) -> None:

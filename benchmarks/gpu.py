@@ -1,0 +1,163 @@
+"""Times both networks with BERT-base on Keras' JAX backend, beside the bare encoder in eager PyTorch.
+
+    python benchmarks/gpu.py save FOLDER --dataset webnlg    # where triplekit is installed
+    python benchmarks/gpu.py time FOLDER                     # needs JAX, PyTorch and transformers, not TensorFlow
+
+Weights are random, so nothing is downloaded. Inference is the compiled part, the encoder and the heads: the decoder has
+dynamic shapes and runs on TensorFlow only. PyTorch runs the same batches without any head, which favours it.
+"""
+
+import argparse
+import functools
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+sys.path[:0] = [str(Path(__file__).resolve().parents[1] / folder) for folder in (".", "common")]
+
+from triplekit.models import MODEL_PACKAGES  # noqa: E402
+from triplekit.recipe import Recipe  # noqa: E402
+from triplekit.storage import RunFolder  # noqa: E402
+
+STEPS, REPEATS, INFERENCE_ROWS = 100, 3, 256
+
+
+def save(folder, dataset):
+    """One epoch's first batches of each model, in as few shapes as a three-epoch run would use."""
+    from triplekit.training.corpus import Sources
+    from triplekit.training.plan import Request, plan_new_run
+
+    for model in MODEL_PACKAGES:
+        plan = plan_new_run(Request(model, Sources(dataset), None, None, None, {"epochs": 3}))
+        RunFolder(folder / model).write_config(plan.config)
+        batches = [inputs | targets for inputs, targets in (plan.batches[step] for step in range(STEPS))]
+        arrays = {f"{step}/{name}": array for step, batch in enumerate(batches) for name, array in batch.items()}
+        np.savez_compressed(folder / model / "batches.npz", **arrays)
+
+
+def load_batches(folder):
+    """The training batches, and the same windows in large batches of one length for inference."""
+    training = [{} for _ in range(STEPS)]
+    for key, array in np.load(folder / "batches.npz").items():
+        step, name = key.split("/")
+        training[int(step)][name] = array
+    inference = []
+    for length in {batch["token_ids"].shape[1] for batch in training}:
+        alike = [batch for batch in training if batch["token_ids"].shape[1] == length]
+        ids, mask = (np.concatenate([batch[name] for batch in alike]) for name in ("token_ids", "padding_mask"))
+        batch = {
+            "token_ids": np.resize(ids, (INFERENCE_ROWS, length)),
+            "padding_mask": np.resize(mask, (INFERENCE_ROWS, length)),
+        }
+        inference += [batch] * max(1, round(len(alike) / 2))
+    return training, inference
+
+
+def rate(run, batches):
+    """Sentences a second: the median of a few passes, after one that compiles. `run` waits for its device."""
+    run(batches)
+    seconds = []
+    for _ in range(REPEATS):
+        start = time.perf_counter()
+        run(batches)
+        seconds.append(time.perf_counter() - start)
+    return sum(int(batch["padding_mask"][:, 0].sum()) for batch in batches) / statistics.median(seconds)
+
+
+def time_keras(folder):
+    os.environ["KERAS_BACKEND"] = "jax"
+    import jax
+    import keras
+
+    from triplekit.modeling.backbones import build_backbone
+    from triplekit.modeling.weights import build_network
+    from triplekit.training.optimizer import build_optimizer
+
+    keras.config.set_dtype_policy("mixed_bfloat16")
+    config = RunFolder(folder).read_config()
+    recipe = Recipe(**config.training["settings"])
+    network = build_network(config, build_backbone(config.backbone, recipe.backbone_dropout))
+    network.compile(optimizer=build_optimizer(network, recipe, STEPS))
+
+    def train(batches):
+        pairs = (
+            ({name: b[name] for name in network.input}, {name: b[name] for name in ("triples", "entities")})
+            for b in batches
+        )
+        network.fit(pairs, steps_per_epoch=len(batches), shuffle=False, verbose=0)
+
+    @jax.jit
+    def encode(values, token_ids, padding_mask):
+        with keras.StatelessScope(list(zip(network.weights, values, strict=True))):
+            return network.encode(token_ids, padding_mask)
+
+    def infer(batches):
+        values = [variable.value for variable in network.weights]
+        for batch in batches:
+            encoded = encode(values, batch["token_ids"], batch["padding_mask"])
+        jax.block_until_ready(encoded)
+
+    training, inference = load_batches(folder)
+    return {
+        "device": jax.devices()[0].device_kind,
+        "training": rate(train, training),
+        "inference": rate(infer, inference),
+    }
+
+
+def time_pytorch(folder):
+    import torch
+    import transformers
+
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    config = transformers.BertConfig(vocab_size=RunFolder(folder).read_config().backbone["vocabulary_size"])
+    encoder = transformers.BertModel(config, add_pooling_layer=False).to(device)
+    optimizer = torch.optim.AdamW(encoder.parameters(), 6e-5, fused=True)
+
+    def run(batches, is_training):
+        encoder.train(is_training)
+        for batch in batches:
+            ids, mask = (torch.from_numpy(batch[name]).to(device).long() for name in ("token_ids", "padding_mask"))
+            with torch.set_grad_enabled(is_training), torch.autocast(device, torch.bfloat16):
+                loss = encoder(ids, mask).last_hidden_state[..., 0].mean()
+            if is_training:
+                loss.backward()
+                torch.nn.utils.clip_grad_norm_(encoder.parameters(), 1.0)
+                optimizer.step()
+                optimizer.zero_grad()
+        loss.item()
+
+    training, inference = load_batches(folder)
+    return {
+        "device": torch.cuda.get_device_name() if device == "cuda" else "cpu",
+        "training": rate(functools.partial(run, is_training=True), training),
+        "inference": rate(functools.partial(run, is_training=False), inference),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("action", choices=("save", "time"))
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--dataset", default="webnlg")
+    parser.add_argument("--only", choices=("pytorch", *MODEL_PACKAGES), help="time one contender, in this process")
+    arguments = parser.parse_args()
+    if arguments.action == "save":
+        save(arguments.folder, arguments.dataset)
+    elif arguments.only == "pytorch":
+        print("pytorch", json.dumps(time_pytorch(arguments.folder / "tdeer")))
+    elif arguments.only:
+        print(arguments.only, json.dumps(time_keras(arguments.folder / arguments.only)))
+    else:
+        for contender in ("pytorch", *MODEL_PACKAGES):  # Each in a process of its own, with the device to itself.
+            subprocess.run([sys.executable, *sys.argv, "--only", contender], check=True)
+
+
+if __name__ == "__main__":
+    main()

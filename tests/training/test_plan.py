@@ -1,0 +1,102 @@
+import json
+import logging
+
+import numpy as np
+import pytest
+
+from triplekit import InputError
+from triplekit.ledger import Ledger
+from triplekit.recipe import Recipe
+from triplekit.training.batches import bucket_lengths
+from triplekit.training.checkpoint import Progress
+from triplekit.training.corpus import Sources, read_corpus
+from triplekit.training.plan import Request, plan_new_run
+
+
+@pytest.fixture
+def plan(tiny_backbone):
+    def make(model="tdeer", backbone=tiny_backbone, **settings):
+        return plan_new_run(Request(model, Sources("demo"), str(backbone), None, None, settings))
+
+    return make
+
+
+def write(path, triples):
+    rows = [
+        {"text": f"A{index} met B.", "triples": [{"subject": f"A{index}", "relation": relation, "object": "B"}]}
+        for index, relation in triples
+    ]
+    path.write_text("\n".join(map(json.dumps, rows)))
+    return str(path)
+
+
+def test_each_epoch_sees_every_window_once_in_a_few_shapes(plan):
+    batches = plan().batches
+    steps = range(batches.steps_per_epoch, 2 * batches.steps_per_epoch)
+    seen = [id(example) for step in steps for example in batches.examples_at(step)]
+    assert len(seen) == len(set(seen)) == batches.example_count
+    assert len({tuple(array.shape for part in batches[step] for array in part.values()) for step in steps}) <= 8
+
+
+def test_negatives_differ_between_epochs_and_repeat_for_a_seed(plan, model):
+    def samples(batches, epoch):
+        steps = range(epoch * batches.steps_per_epoch, (epoch + 1) * batches.steps_per_epoch)
+        return {
+            (example.record, example.window): rows.tolist()
+            for step in steps
+            for example, rows in zip(batches.examples_at(step), batches[step][0]["samples"], strict=False)
+        }
+
+    batches = plan(model).batches
+    first = samples(batches, 0)
+    assert first == samples(plan(model).batches, 0)
+    for other in (samples(batches, 1), samples(plan(model, seed=1).batches, 0)):
+        assert np.mean([first[key] != other[key] for key in first]) > 0.95
+
+
+def test_more_shapes_are_compiled_only_for_longer_runs():
+    lengths = [10] * 500 + [30] * 500 + [99] * 16
+    assert bucket_lengths(lengths, epochs=1, batch_size=16) == [32, 100]
+    assert bucket_lengths(lengths, epochs=30, batch_size=16) == [12, 32, 100]
+
+
+def test_a_dev_split_shares_no_text_and_takes_no_relation_away(tmp_path):
+    triples = [(index, "common") for index in range(100)] * 2 + [(100 + index, f"rare{index}") for index in range(100)]
+    corpus = read_corpus(Sources(train=write(tmp_path / "a.jsonl", triples)), Recipe(), Ledger())
+    assert (len(corpus.train), len(corpus.dev)) == (260, 40)
+    assert not {record.text for record in corpus.train} & {record.text for record in corpus.dev}
+    assert {record.triples[0].relation for record in corpus.dev} == {"common"}
+
+
+def test_a_relation_that_training_lacks_is_warned_of(tmp_path, caplog):
+    sources = Sources(train=write(tmp_path / "a.jsonl", [(0, "old")]), dev=write(tmp_path / "b.jsonl", [(1, "new")]))
+    with caplog.at_level(logging.WARNING):
+        read_corpus(sources, Recipe(), Ledger())
+    assert "1 dev triples count as missed: training has no relation new" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"epochs": 0}, "--epochs must be at least 1"),
+        ({"epochs": "3"}, "--epochs takes a value of type int"),
+        ({"learning_rate": float("nan")}, "--learning-rate must be"),
+        ({"pair_dim": 8}, "tdeer has no setting --pair-dim"),
+        ({"max_length": 600}, "more than the 512 tokens"),
+    ],
+)
+def test_bad_settings_are_refused(plan, settings, message):
+    with pytest.raises(InputError, match=message):
+        plan(**settings)
+
+
+def test_an_unsupported_backbone_is_refused_with_those_that_work(plan, tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "gpt2"}')
+    with pytest.raises(InputError, match="'gpt2'. These types work: bert, distilbert, roberta, xlm-roberta"):
+        plan(backbone=tmp_path)
+
+
+@pytest.mark.parametrize(("scores", "stalled"), [([0.5, 0.4, 0.3], True), ([0.5, 0.4, 0.5], False), ([0, 0, 0], False)])
+def test_early_stopping(scores, stalled):
+    history = [{"epoch": epoch, "dev": {"f1": f1}} for epoch, f1 in enumerate(scores, 1)]
+    assert Progress(history=history).has_stalled(patience=2) == stalled
