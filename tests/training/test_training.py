@@ -12,7 +12,10 @@ from tiny_backbone import TOKENIZERS, write_backbone
 
 import triplekit
 from triplekit import Entity, Extractor, InputError, Record, Triple
+from triplekit.data.datasets import find_split
+from triplekit.data.reading import read_labelled
 from triplekit.data.writing import json_line
+from triplekit.ledger import Ledger
 from triplekit.storage import RunFolder, read_arrays
 from triplekit.training.checkpoint import Diverged
 
@@ -153,3 +156,20 @@ def test_the_paper_recipe_trains_under_xla(model, quick, tmp_path):
     config = RunFolder(tmp_path).read_config()
     assert (metrics["finished"], config.threshold, config.training["recipe"]) == (True, 0.5, "paper")
     assert config.model_config.hard_negatives == 0
+
+
+def test_mixed_precision_trains_under_xla_and_loads_in_float32(model, quick, tmp_path):
+    triplekit.train(**quick | {"model": model, "epochs": 1, "xla": True}, mixed_precision=True, out=tmp_path)
+    assert {array.dtype.name for array in weights(tmp_path).values()} == {"float32"}
+    assert triplekit.evaluate(tmp_path, test=quick["dev"])["gold"] == 21
+
+
+def test_300_sentences_give_triples_within_three_epochs(model, tmp_path):
+    records = read_labelled(find_split("demo", "train"), Ledger())[:300]
+    (tmp_path / "train.jsonl").write_text("".join(map(json_line, records)), encoding="utf-8")
+    backbone = write_backbone(tmp_path / "backbone", [record.text for record in records])
+    start_of_default_run = {"epochs": 3, "warmup_epochs": 1, "decay_epochs": 29}
+    metrics = triplekit.train(
+        model, train=tmp_path / "train.jsonl", backbone=backbone, out=tmp_path / "run", **start_of_default_run
+    )
+    assert metrics["dev"]["f1"] > 0

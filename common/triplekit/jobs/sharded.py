@@ -56,7 +56,7 @@ def predict_to_shards(
     overwrite: bool = False,
 ) -> Tally:
     if not all(map(importlib.util.find_spec, ("ray", "pyarrow"))):
-        raise TriplekitError('--ray needs Ray Data. Install it with: pip install "triplekit[ray]"')
+        raise TriplekitError('--ray needs Ray Data. In the checkout, run: pip install ".[ray]"')
     if inputs.texts or inputs.has_pipe:
         raise InputError("--ray reads files and folders, not --text or a pipe. Save the texts in a file")
     shards.check_replaceable(out)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import sentencex
 
 _BLOCK = 8000  # Characters given to the segmenter, and so to the tokenizer, at once.
-_BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 _UP_TO_LAST_SPACE = re.compile(r".*\S(?=\s)", re.DOTALL)
 _CONTINUATIONS = tuple(",;:.)")
 
@@ -16,7 +15,7 @@ _CONTINUATIONS = tuple(",;:.)")
 class Opens(IntEnum):
     NOTHING = 0  # The rest of a sentence longer than a block.
     SENTENCE = 1
-    PARAGRAPH = 2
+    PARAGRAPH = 2  # A sentence that starts a line.
 
 
 class Piece(NamedTuple):
@@ -34,7 +33,7 @@ def split_sentences(text: str) -> Iterator[Piece]:
         if not stripped:
             continue
         start += len(segment) - len(segment.lstrip())
-        if previous_end is None or _BLANK_LINE.search(text, previous_end, start):
+        if previous_end is None or (is_new and "\n" in text[previous_end:start]):
             opens = Opens.PARAGRAPH
         else:
             opens = Opens.SENTENCE if is_new and not stripped.startswith(_CONTINUATIONS) else Opens.NOTHING

@@ -1,0 +1,71 @@
+"""Checks long documents: the same triples as their sentences apart, time in line with size, and flat memory.
+
+python benchmarks/documents.py RUN LABELLED_FILE [--megabytes 1 10]
+"""
+
+import argparse
+import itertools
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path[:0] = [str(ROOT), str(ROOT / "common")]
+
+from triplekit import Extractor  # noqa: E402
+from triplekit.data.texts import stream_texts  # noqa: E402
+from triplekit.evaluation.matching import score_sets  # noqa: E402
+
+
+def placed(triples, shift=0):
+    return {
+        (t.subject.start + shift, t.subject.text, t.relation, t.object.start + shift, t.object.text) for t in triples
+    }
+
+
+def compare_with_sentences(run, texts):
+    """Offsets must agree too."""
+    extractor = Extractor.load(run)
+    apart = extractor.extract(texts)
+    for separator in (" ", "\n"):
+        starts = itertools.accumulate((len(text + separator) for text in texts), initial=0)
+        expected = set().union(*map(placed, apart, starts))
+        score = score_sets([(expected, placed(extractor.extract([separator.join(texts)])[0]))])
+        print(
+            f"{len(texts)} texts joined by {separator!r}: F1 {100 * score.f1:.1f} against their {score.gold} triples apart"
+        )
+
+
+def time_document(run, texts, megabytes):
+    with tempfile.TemporaryDirectory() as folder:
+        document, once = Path(folder) / "document.txt", " ".join(texts) + " "
+        size = int(megabytes * 1e6)
+        document.write_text((once * (size // len(once) + 1))[:size], encoding="utf-8")
+        start = time.perf_counter()
+        command = [sys.executable, ROOT / "run.py", "predict", run, document]
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"predict failed with status {status}")
+        print(
+            f"{megabytes} MB: {time.perf_counter() - start:.0f} s with start-up, peak {usage.ru_maxrss / 2**20:.2f} GB"
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("run")
+    parser.add_argument("texts", nargs="+", help="files whose first 300 texts are joined")
+    parser.add_argument("--megabytes", type=float, nargs="*", default=[1, 10])
+    arguments = parser.parse_args()
+    texts = [record.text for record in itertools.islice(stream_texts(arguments.texts), 300)]
+    for megabytes in arguments.megabytes:  # First, since a child's peak memory starts from its parent's.
+        time_document(arguments.run, texts, megabytes)
+    compare_with_sentences(arguments.run, texts)
+
+
+if __name__ == "__main__":
+    main()
