@@ -35,7 +35,7 @@ def compare_with_sentences(run, texts):
         expected = set().union(*map(placed, apart, starts))
         score = score_sets([(expected, placed(extractor.extract([separator.join(texts)])[0]))])
         print(
-            f"{len(texts)} texts joined by {separator!r}: F1 {100 * score.f1:.1f} against their {score.gold} triples apart"
+            f"{len(texts)} texts joined by {separator!r}: F1 {100 * score.f1:.1f} on {score.gold} triples"
         )
 
 

@@ -129,9 +129,8 @@ def main():
     print(tabulate(rows, headers, "github"))
     imports = seconds(output, "-c", "import keras_hub")
     cold = seconds(output, ROOT / "run.py", "predict", arguments.run, "--text", texts[0])
-    print(
-        f"--help {seconds(output, ROOT / 'run.py', '--help'):.2f} s; predict --text {cold:.1f} s; imports {imports:.1f} s"
-    )
+    usage = seconds(output, ROOT / "run.py", "--help")
+    print(f"--help {usage:.2f} s; predict --text {cold:.1f} s; importing the libraries {imports:.1f} s")
 
 
 if __name__ == "__main__":

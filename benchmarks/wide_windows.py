@@ -56,7 +56,7 @@ def main():
         flags = [is_complete for _, is_complete in extractor.extract_checked(texts, threshold=1e-9)]
         seconds = (time.perf_counter() - start) / WINDOWS
         print(
-            f"prediction with no threshold: {seconds:.1f} s a window, {flags.count(False)} of {WINDOWS} flagged, {peak()}"
+            f"prediction, no threshold: {seconds:.1f} s a window, {flags.count(False)} of {WINDOWS} flagged, {peak()}"
         )
 
 

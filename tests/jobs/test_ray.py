@@ -82,7 +82,7 @@ def test_a_mistake_is_found_before_ray_starts(words, message, predict, corpus, m
 
 def test_a_missing_extra_is_named(predict, corpus, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    assert 'pip install "triplekit[ray]"' in predict(corpus(3), "--out", "shards", "--ray")[2]
+    assert 'pip install ".[ray]"' in predict(corpus(3), "--out", "shards", "--ray")[2]
 
 
 @pytest.mark.parametrize(
