@@ -103,3 +103,13 @@ def test_texts_without_triples_become_examples():
     records = [Record("Ann saw York.", (triple("Ann", "York"),)), Record("Nothing here.")]
     data = make_examples(records, make_tokenizer("bert", WORDS), Recipe(), Ledger())
     assert [len(example.triples) for example in data.examples] == [1, 0]
+
+
+@settings(derandomize=True, max_examples=200)
+@given(st.lists(st.sampled_from(["Ann", "Ann Lee", "Lee", "and"]), max_size=10), st.sampled_from(["Ann", "Lee"]))
+def test_no_pair_of_separate_mentions_is_closer(words, name):
+    text = " ".join([*words, "Ann Lee"])
+    found = locate(text, triple("Ann Lee", name))
+    gaps = [max(a, b)[0] - min(a, b)[1] for a in find_mentions(text, "Ann Lee") for b in find_mentions(text, name)]
+    gap = max(found.subject.span, found.object.span)[0] - min(found.subject.span, found.object.span)[1]
+    assert gap == min((each for each in gaps if each >= 0), default=gaps[0])

@@ -1,6 +1,6 @@
 """Finding the place of a label that gives its entities as strings."""
 
-import itertools
+from bisect import bisect_left, bisect_right
 from dataclasses import replace
 from typing import Literal
 
@@ -9,13 +9,14 @@ import regex
 from triplekit.records import Entity, Triple
 
 MentionRule = Literal["closest", "first"]
+Span = tuple[int, int]
 
 # A letter, mark or digit of a script that puts spaces between its words.
 _WORD = r"[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
 _INSIDE_WORD = regex.compile(f"(?<={_WORD})(?={_WORD})", regex.V1)
 
 
-def find_mentions(text: str, name: str) -> list[tuple[int, int]]:
+def find_mentions(text: str, name: str) -> list[Span]:
     """Every (start, end) of `name` in `text`. Matches inside a word count only when there is no whole-word match."""
     spans = []
     start = text.find(name) if name else -1
@@ -39,17 +40,17 @@ def locate(text: str, triple: Triple, rule: MentionRule = "closest") -> Triple |
     )
 
 
-def _places(text: str, entity: Entity) -> list[tuple[int, int]]:
+def _places(text: str, entity: Entity) -> list[Span]:
     if entity.start is not None and entity.end is not None:
         return [(entity.start, entity.end)]
     return find_mentions(text, entity.text)
 
 
-def _closest(
-    subjects: list[tuple[int, int]], objects: list[tuple[int, int]]
-) -> tuple[tuple[int, int], tuple[int, int]]:
-    def distance(pair: tuple[tuple[int, int], tuple[int, int]]) -> tuple[bool, int]:
-        gap = max(pair[0][0], pair[1][0]) - min(pair[0][1], pair[1][1])
-        return gap < 0, gap  # A mention of its own is likelier to be meant than one inside the other entity.
-
-    return min(itertools.product(subjects, objects), key=distance)
+def _closest(subjects: list[Span], objects: list[Span]) -> tuple[Span, Span]:
+    """A mention of its own is likelier to be meant than one inside the other entity, so overlaps come last."""
+    pairs = []
+    for subject in subjects:
+        before = bisect_right(objects, subject[0], key=lambda span: span[1]) - 1
+        after = bisect_left(objects, subject[1], key=lambda span: span[0])
+        pairs += [(subject, objects[index]) for index in (before, after) if 0 <= index < len(objects)]
+    return min(pairs, key=lambda pair: max(pair)[0] - min(pair)[1], default=(subjects[0], objects[0]))
