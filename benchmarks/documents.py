@@ -34,9 +34,7 @@ def compare_with_sentences(run, texts):
         starts = itertools.accumulate((len(text + separator) for text in texts), initial=0)
         expected = set().union(*map(placed, apart, starts))
         score = score_sets([(expected, placed(extractor.extract([separator.join(texts)])[0]))])
-        print(
-            f"{len(texts)} texts joined by {separator!r}: F1 {100 * score.f1:.1f} on {score.gold} triples"
-        )
+        print(f"{len(texts)} texts joined by {separator!r}: F1 {100 * score.f1:.1f} on {score.gold} triples")
 
 
 def time_document(run, texts, megabytes):

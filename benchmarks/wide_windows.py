@@ -1,4 +1,4 @@
-"""Peak memory with 216 relations and windows of 512 tokens, in training and in an undertrained model's prediction.
+"""Peak memory with 216 relations and windows of 512 tokens, in training and in prediction that fires everywhere.
 
 python benchmarks/wide_windows.py MODEL [--backbone HUB_ID]
 """
@@ -6,6 +6,7 @@ python benchmarks/wide_windows.py MODEL [--backbone HUB_ID]
 import argparse
 import json
 import random
+import re
 import resource
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from pathlib import Path
 sys.path[:0] = [str(Path(__file__).resolve().parents[1] / folder) for folder in (".", "common")]
 
 import triplekit  # noqa: E402
+from triplekit.storage import RunFolder, read_arrays, write_arrays  # noqa: E402
 
 RELATIONS, WINDOWS, WORDS = 216, 8, 510
 
@@ -31,6 +33,12 @@ def record(rng, relations):
         "text": text,
         "triples": [{"subject": entity(), "relation": f"r{n}", "object": entity()} for n in relations],
     }
+
+
+def make_fire_everywhere(run):
+    path = RunFolder(run).weights_path
+    is_head_bias = re.compile(r"(?!transformer).*bias").fullmatch
+    write_arrays(path, {name: array + 20 * bool(is_head_bias(name)) for name, array in read_arrays(path)})
 
 
 def peak():
@@ -50,14 +58,13 @@ def main():
             arguments.model, train=data, dev=data, backbone=arguments.backbone, max_length=512, epochs=1, out=run
         )
         print(f"training and validation: {peak()}")
+        make_fire_everywhere(run)
         extractor, texts = triplekit.Extractor.load(run), [each["text"] for each in records]
         extractor.extract(texts[:2])
         start = time.perf_counter()
-        flags = [is_complete for _, is_complete in extractor.extract_checked(texts, threshold=1e-9)]
+        flags = [is_complete for _, is_complete in extractor.extract_checked(texts)]
         seconds = (time.perf_counter() - start) / WINDOWS
-        print(
-            f"prediction, no threshold: {seconds:.1f} s a window, {flags.count(False)} of {WINDOWS} flagged, {peak()}"
-        )
+        print(f"firing everywhere: {seconds:.1f} s a window, {flags.count(False)} of {WINDOWS} flagged, {peak()}")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from triplekit.data.datasets import find_split
 from triplekit.data.reading import read_labelled
 from triplekit.data.writing import json_line
 from triplekit.ledger import Ledger
+from triplekit.recipe import default_backbone
 from triplekit.storage import RunFolder, read_arrays
 from triplekit.training.checkpoint import Diverged
 
@@ -164,12 +165,9 @@ def test_mixed_precision_trains_under_xla_and_loads_in_float32(model, quick, tmp
     assert triplekit.evaluate(tmp_path, test=quick["dev"])["gold"] == 21
 
 
-def test_300_sentences_give_triples_within_three_epochs(model, tmp_path):
-    records = read_labelled(find_split("demo", "train"), Ledger())[:300]
+def test_300_sentences_give_triples_within_three_epochs(model, corpora, tmp_path):
+    records = read_labelled(find_split("webnlg", "train"), Ledger())[::16][:300]
     (tmp_path / "train.jsonl").write_text("".join(map(json_line, records)), encoding="utf-8")
-    backbone = write_backbone(tmp_path / "backbone", [record.text for record in records])
-    start_of_default_run = {"epochs": 3, "warmup_epochs": 1, "decay_epochs": 29}
-    metrics = triplekit.train(
-        model, train=tmp_path / "train.jsonl", backbone=backbone, out=tmp_path / "run", **start_of_default_run
-    )
+    start_of_default_run = {"epochs": 3, "warmup_epochs": 1, "decay_epochs": 29, "backbone": default_backbone("demo")}
+    metrics = triplekit.train(model, train=tmp_path / "train.jsonl", out=tmp_path / "run", **start_of_default_run)
     assert metrics["dev"]["f1"] > 0

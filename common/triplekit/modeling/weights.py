@@ -34,8 +34,13 @@ def named_weights(network: keras.Model) -> dict[str, keras.Variable]:
     return weights
 
 
+def view(variable: keras.Variable) -> np.ndarray:
+    """A variable's values, read-only. On a CPU this makes no copy, where `variable.numpy()` would."""
+    return np.asarray(keras.ops.stop_gradient(variable))
+
+
 def save_weights(network: keras.Model, path: Path) -> None:
-    write_arrays(path, {name: variable.numpy() for name, variable in named_weights(network).items()})
+    write_arrays(path, {name: view(variable) for name, variable in named_weights(network).items()})
 
 
 def load_weights(network: keras.Model, path: Path) -> None:

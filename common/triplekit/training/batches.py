@@ -17,6 +17,7 @@ Batch = tuple[dict[str, np.ndarray], dict[str, np.ndarray]]
 
 _COMPILE_COST = 30_000  # XLA compiles a step for one more shape in about the time that it trains on this many tokens.
 _MAX_SHAPES = 8
+_ATTENTION_LENGTH = 256  # Past this, memory grows with the square of a window's length.
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ class Batches:
         self.buckets = []
         for shorter, length in zip([0, *lengths], lengths, strict=False):
             members = [example for example in examples if shorter < len(example.token_ids) <= length]
-            rows = max(1, min(recipe.batch_size, recipe.batch_tokens // length))
+            weight = max(length, length**2 // _ATTENTION_LENGTH)
+            rows = max(1, min(recipe.batch_size, recipe.batch_tokens // weight))
             self.buckets.append(self._bucket(members, min(length, recipe.max_length), rows))
         self.example_count = len(examples)
         self.steps_per_epoch = sum(bucket.steps for bucket in self.buckets)

@@ -14,6 +14,7 @@ import keras
 import numpy as np
 
 from triplekit.errors import TriplekitError
+from triplekit.modeling.weights import view
 from triplekit.storage import read_arrays, write_arrays
 
 
@@ -46,14 +47,16 @@ class Progress:
 
 
 class Checkpoint(keras.callbacks.Callback):
-    """Counts the steps, stops a run that diverges, and saves every `interval` seconds and when asked to stop."""
+    """Counts the steps, stops a run that diverges, and saves after epochs, on a timer and when stopped."""
 
     def __init__(self, network: keras.Model, path: Path, interval: float) -> None:
         super().__init__()
         self.progress = Progress()
         self._variables = [*network.trainable_variables, *network.non_trainable_variables, *network.optimizer.variables]
+        self._weights = network.weights
         self._path, self._interval = path, interval
         self._saved_at = self._counted_at = time.monotonic()
+        self._save_seconds = 0.0
         self._is_stopping = False
 
     def restore(self) -> None:
@@ -64,13 +67,19 @@ class Checkpoint(keras.callbacks.Callback):
                 self._variables[int(name)].assign(array)
 
     def save(self) -> None:
-        arrays = {str(index): variable.numpy() for index, variable in enumerate(self._variables)}
-        if not all(np.isfinite(array).all() for array in arrays.values()):
-            raise Diverged(self.progress.step)
+        started = time.monotonic()
+        self.require_finite_weights()
         self.count_time()
+        arrays = {str(index): view(variable) for index, variable in enumerate(self._variables)}
         progress = np.frombuffer(json.dumps(asdict(self.progress)).encode(), "uint8")
         write_arrays(self._path, {**arrays, "progress": progress})
         self._saved_at = time.monotonic()
+        self._save_seconds = self._saved_at - started
+
+    def require_finite_weights(self) -> None:
+        """The loss is computed before a step, so it misses what the last step did."""
+        if not all(np.isfinite(view(variable)).all() for variable in self._weights):
+            raise Diverged(self.progress.step)
 
     def count_time(self) -> None:
         self.progress.seconds += time.monotonic() - self._counted_at
@@ -84,6 +93,11 @@ class Checkpoint(keras.callbacks.Callback):
             self.save()
         if self._is_stopping:
             raise KeyboardInterrupt
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        """With little data and a large backbone, saving after every epoch would take longer than training."""
+        if time.monotonic() - self._saved_at >= 20 * self._save_seconds:
+            self.save()
 
     @contextmanager
     def saving_on_signals(self) -> Iterator[None]:

@@ -95,7 +95,6 @@ class Trainer:
             self.network.fit(
                 dataset, initial_epoch=epoch, epochs=epoch + 1, callbacks=callbacks, shuffle=False, verbose=0
             )
-            self.checkpoint.save()  # This also keeps weights that are not numbers from becoming the best model.
 
     def _validate(self, monitor: Monitor) -> None:
         plan, progress = self.plan, self.progress
@@ -105,6 +104,7 @@ class Trainer:
         epoch = {"epoch": len(progress.history) + 1, "threshold": threshold, "dev": score.to_json()}
         progress.history.append(epoch)
         if is_best := progress.best is epoch:
+            self.checkpoint.require_finite_weights()
             save_weights(self.network, self.run.weights_path)
             self.run.write_config(dataclasses.replace(plan.config, threshold=threshold))
         self._write_metrics(finished=False)
