@@ -97,3 +97,17 @@ def test_windows_fit_cover_all_and_report_each_triple_once(sentence_lengths, max
         assert len(reporting) == bool(holding)
         is_one_sentence = not any(first < start <= last for start in tokens.sentences)
         assert holding or not is_one_sentence or last - first >= max_length // 4
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["Ann 's dog left .", "Tom said so . ''", "It was the Browns ' car .", "Ms. Rice left ."],
+        ['Tom said: "Ann left.', 'She likes Rome."', '"Really?" he asked.', "(It's Ann's.)", "Tom left."],
+        ["A 5' pole (unclosed.", "J. R. O'Neil works for AT&T, Inc. (formerly SBC).", "Tom left :)"],
+        ["他说：“她来了。”", "《红楼梦》很好。"],
+    ],
+)
+def test_quotes_and_brackets_neither_join_sentences_nor_stray_from_them(sentences):
+    text = (" " if sentences[0].isascii() else "").join(sentences)
+    assert [text[piece.start : piece.end] for piece in split_sentences(text)] == sentences

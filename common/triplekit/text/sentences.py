@@ -1,15 +1,20 @@
 """Splitting a text of any size into sentences, a block at a time."""
 
-import re
 from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
+import regex
 import sentencex
 
 _BLOCK = 8000  # Characters given to the segmenter, and so to the tokenizer, at once.
-_UP_TO_LAST_SPACE = re.compile(r".*\S(?=\s)", re.DOTALL)
+_UP_TO_LAST_SPACE = regex.compile(r".*\S(?=\s)", regex.DOTALL)
 _CONTINUATIONS = tuple(",;:.)")
+_MARK = r"[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\"'`]"
+_MARKS = regex.compile(_MARK)
+# An apostrophe, the stop of "Ms.", which the segmenter does not know, and the end of a quote in mid-sentence.
+_PART_OF_WORD = regex.compile(rf"(?<=\w)['’](?=\w)|(?<=\bMs)\.|[.!?](?= ?{_MARK}+ \p{{Ll}})")
+_OPENING_MARKS = regex.compile(rf"(?r)(?:(?<=\s){_MARK}+|[\p{{Ps}}\p{{Pi}}]+)?")  # Matched backwards.
 
 
 class Opens(IntEnum):
@@ -45,9 +50,7 @@ def _segments(text: str) -> Iterator[tuple[int, int, bool]]:
     position, is_new = 0, True
     while position < len(text):
         block = text[position : position + _BLOCK]
-        # The rules for English know the terminators of every script; only their abbreviations are English.
-        found = sentencex.get_sentence_boundaries("en", block)
-        ends = sorted({boundary["end_index"] for boundary in found} | {len(block)})
+        ends = sorted(_sentence_ends(block) - {0} | {len(block)})
         next_is_new = True
         if position + len(block) < len(text):
             ends.pop()  # The last sentence may go on in the next block.
@@ -57,3 +60,12 @@ def _segments(text: str) -> Iterator[tuple[int, int, bool]]:
         for start, end in zip([0, *ends], ends, strict=False):
             yield position + start, position + end, is_new or start > 0
         position, is_new = position + ends[-1], next_is_new
+
+
+def _sentence_ends(block: str) -> set[int]:
+    """The segmenter never splits inside quotes or brackets, so one stray mark would join many sentences. It gets the
+    text without them, and a mark that opens a sentence is then handed back to it."""
+    plain = _MARKS.sub(" ", _PART_OF_WORD.sub("x", block))
+    # The rules for English know the terminators of every script; only their abbreviations are English.
+    ends = (boundary["end_index"] for boundary in sentencex.get_sentence_boundaries("en", plain))
+    return {marks.start() for end in ends if end < len(block) and (marks := _OPENING_MARKS.match(block, 0, end))}
