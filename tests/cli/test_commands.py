@@ -11,6 +11,7 @@ RUN_PY = Path(__file__).parents[2] / "run.py"
 # Runs the command, and fails if that imported a framework.
 LIGHT = f"""
 import atexit, os, runpy, sys
+sys.path.insert(0, {str(RUN_PY.parent)!r})  # As `python run.py` does.
 atexit.register(lambda: {{"tensorflow", "keras"}} & set(sys.modules) and os._exit(99))
 runpy.run_path({str(RUN_PY)!r}, run_name="__main__")
 """

@@ -111,3 +111,8 @@ def test_windows_fit_cover_all_and_report_each_triple_once(sentence_lengths, max
 def test_quotes_and_brackets_neither_join_sentences_nor_stray_from_them(sentences):
     text = (" " if sentences[0].isascii() else "").join(sentences)
     assert [text[piece.start : piece.end] for piece in split_sentences(text)] == sentences
+
+
+def test_a_heading_stands_apart_from_a_line_that_is_too_long_to_be_wrapped():
+    lines = ["A heading", "Ann lives" + " word" * 30, "Another heading"]
+    assert window_texts(Windowing(128, 3), "\n".join([*lines, ""]) * 2)[:2] == lines[:2]

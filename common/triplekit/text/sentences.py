@@ -8,6 +8,7 @@ import regex
 import sentencex
 
 _BLOCK = 8000  # Characters given to the segmenter, and so to the tokenizer, at once.
+_LONG_LINE = regex.compile(r"^.{130,}\n?", regex.MULTILINE)  # Too long to have been wrapped, so its breaks are meant.
 _UP_TO_LAST_SPACE = regex.compile(r".*\S(?=\s)", regex.DOTALL)
 _CONTINUATIONS = tuple(",;:.)")
 _MARK = r"[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\"'`]"
@@ -50,7 +51,8 @@ def _segments(text: str) -> Iterator[tuple[int, int, bool]]:
     position, is_new = 0, True
     while position < len(text):
         block = text[position : position + _BLOCK]
-        ends = sorted(_sentence_ends(block) - {0} | {len(block)})
+        line_ends = (edge for line in _LONG_LINE.finditer(block) for edge in line.span())
+        ends = sorted({*_sentence_ends(block), *line_ends, len(block)} - {0})
         next_is_new = True
         if position + len(block) < len(text):
             ends.pop()  # The last sentence may go on in the next block.
