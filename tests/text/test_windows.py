@@ -116,3 +116,10 @@ def test_quotes_and_brackets_neither_join_sentences_nor_stray_from_them(sentence
 def test_a_heading_stands_apart_from_a_line_that_is_too_long_to_be_wrapped():
     lines = ["A heading", "Ann lives" + " word" * 30, "Another heading"]
     assert window_texts(Windowing(128, 3), "\n".join([*lines, ""]) * 2)[:2] == lines[:2]
+
+
+@pytest.mark.parametrize("separator", [" ", "\n"])
+@pytest.mark.parametrize("markers", [("•", "•"), ("-", "-"), ("1.", "2."), ("1)", "2)"), ("a)", "b)")])
+def test_a_list_does_not_swallow_the_sentences_after_it(markers, separator):
+    text = separator.join(line for marker in markers for line in [f"{marker} Ann left.", *["Tom lives in Rome."] * 3])
+    assert max(text[piece.start : piece.end].count("Tom") for piece in split_sentences(text)) == 1

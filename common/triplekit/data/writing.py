@@ -21,7 +21,15 @@ _LINE_BREAKS = {ord(character): f"\\u{ord(character):04x}" for character in "\x8
 
 def json_line(record: Record) -> str:
     """The record as one line of JSON, ending in a newline."""
-    return _dump(record.to_json()) + "\n"
+    return "".join(json_pieces(record))
+
+
+def json_pieces(record: Record) -> Iterator[str]:
+    """The same line a triple at a time, since a long document's triples take far more memory as one JSON value."""
+    yield _dump(Record(record.text, (), record.id).to_json()).removesuffix("]}")
+    for index, triple in enumerate(record.triples):
+        yield (", " if index else "") + _dump(triple.to_json())
+    yield "]}\n"
 
 
 def write_labelled(records: Iterable[Record], path: str | Path, format: str, ledger: Ledger) -> None:

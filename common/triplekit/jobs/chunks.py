@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
 
 from triplekit.data.sources import Rejected
-from triplekit.data.writing import json_line
+from triplekit.data.writing import json_pieces
 from triplekit.inference.extractor import Extractor
 from triplekit.records import Record
 
@@ -68,5 +68,5 @@ def predict_chunk(
     return records, Notes(tally, rejected, incomplete)
 
 
-def json_lines(records: Iterable[Record]) -> str:
-    return "".join(map(json_line, records))
+def json_lines(records: Iterable[Record]) -> bytes:
+    return b"".join(piece.encode() for record in records for piece in json_pieces(record))

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from triplekit.data.sources import compressed, suffix_of
+from triplekit.data.writing import json_pieces
 from triplekit.errors import InputError
 from triplekit.jobs.chunks import Tally, chunked, json_lines, predict_chunk
 from triplekit.jobs.inputs import Inputs, Item
@@ -27,7 +28,7 @@ def predict_to_stream(model: Model, inputs: Inputs, stream: IO[str]) -> Tally:
     progress = Progress()
     for chunk in progress.over(chunks):
         records, notes = predict_chunk(extractor, model.threshold, chunk)
-        stream.write(json_lines(records))
+        stream.writelines(piece for record in records for piece in json_pieces(record))
         stream.flush()
         progress.add(notes)
     return progress.finish()
@@ -54,7 +55,7 @@ def predict_to_file(model: Model, inputs: Inputs, out: Path, *, resume: bool = F
             progress = Progress(workspace.rejects, state.tally)
             for chunk in progress.over(chunks):
                 records, notes = predict_chunk(extractor, model.threshold, chunk)
-                content = compressed(json_lines(records).encode(), out)
+                content = compressed(json_lines(records), out)
                 state.output_size = _write_at(workspace.partial_output, state.output_size, content)
                 state.rejects_size = _write_at(workspace.partial_rejects, state.rejects_size, notes.rejects_lines())
                 state.tally += notes.tally

@@ -23,7 +23,7 @@ def write_shard(path: Path, records: Sequence[Record]) -> None:
         if path.suffix == ".parquet":
             _write_parquet(partial, records)
         else:
-            partial.write_bytes(json_lines(records).encode())
+            partial.write_bytes(json_lines(records))
 
 
 def _write_parquet(path: Path, records: Sequence[Record]) -> None:

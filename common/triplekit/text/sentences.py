@@ -8,11 +8,12 @@ import regex
 import sentencex
 
 _BLOCK = 8000  # Characters given to the segmenter, and so to the tokenizer, at once.
-_LONG_LINE = regex.compile(r"^.{130,}\n?", regex.MULTILINE)  # Too long to have been wrapped, so its breaks are meant.
+# The breaks around a blank line, a bullet's line, or a line too long to have been wrapped, are meant.
+_LINE_APART = regex.compile(r"^(?:[^\S\n]*\n|.{130,}\n?|(?= *[•*-] ))", regex.MULTILINE)
 _UP_TO_LAST_SPACE = regex.compile(r".*\S(?=\s)", regex.DOTALL)
 _CONTINUATIONS = tuple(",;:.)")
 _MARK = r"[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\"'`]"
-_MARKS = regex.compile(_MARK)
+_HIDDEN = regex.compile(rf"{_MARK}|[\r\n•]")
 # An apostrophe, the stop of "Ms.", which the segmenter does not know, and the end of a quote in mid-sentence.
 _PART_OF_WORD = regex.compile(rf"(?<=\w)['’](?=\w)|(?<=\bMs)\.|[.!?](?= ?{_MARK}+ \p{{Ll}})")
 _OPENING_MARKS = regex.compile(rf"(?r)(?:(?<=\s){_MARK}+|[\p{{Ps}}\p{{Pi}}]+)?")  # Matched backwards.
@@ -51,7 +52,7 @@ def _segments(text: str) -> Iterator[tuple[int, int, bool]]:
     position, is_new = 0, True
     while position < len(text):
         block = text[position : position + _BLOCK]
-        line_ends = (edge for line in _LONG_LINE.finditer(block) for edge in line.span())
+        line_ends = (edge for line in _LINE_APART.finditer(block) for edge in line.span())
         ends = sorted({*_sentence_ends(block), *line_ends, len(block)} - {0})
         next_is_new = True
         if position + len(block) < len(text):
@@ -65,9 +66,9 @@ def _segments(text: str) -> Iterator[tuple[int, int, bool]]:
 
 
 def _sentence_ends(block: str) -> set[int]:
-    """The segmenter never splits inside quotes or brackets, so one stray mark would join many sentences. It gets the
-    text without them, and a mark that opens a sentence is then handed back to it."""
-    plain = _MARKS.sub(" ", _PART_OF_WORD.sub("x", block))
+    """The segmenter never splits inside quotes, brackets or list items, so one stray mark would join many sentences.
+    It gets the text without marks and line breaks, and a mark that opens a sentence is then handed back to it."""
+    plain = _HIDDEN.sub(" ", _PART_OF_WORD.sub("x", block))
     # The rules for English know the terminators of every script; only their abbreviations are English.
     ends = (boundary["end_index"] for boundary in sentencex.get_sentence_boundaries("en", plain))
     return {marks.start() for end in ends if end < len(block) and (marks := _OPENING_MARKS.match(block, 0, end))}
