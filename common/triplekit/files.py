@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+PathLike = str | os.PathLike[str]
+
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:

@@ -11,14 +11,13 @@ from triplekit.evaluation.coverage import warn_of_unknown_relations
 from triplekit.evaluation.matching import MATCHES
 from triplekit.evaluation.report import build_report
 from triplekit.evaluation.seen import SeenFacts
+from triplekit.files import PathLike
 from triplekit.inference.extractor import Extractor
 from triplekit.ledger import Ledger
 from triplekit.records import Record, Triple
 from triplekit.storage import RunFolder
 
 logger = logging.getLogger(__name__)
-
-PathLike = str | os.PathLike[str]
 
 
 class Predictions(NamedTuple):

@@ -9,14 +9,13 @@ from typing import Any
 import filelock
 
 from triplekit.errors import InputError
+from triplekit.files import PathLike
 from triplekit.runtime import start_tensorflow
 from triplekit.storage import RunFolder
 from triplekit.training.corpus import Sources
 from triplekit.training.plan import Request, plan_new_run, plan_resumed_run
 
 logger = logging.getLogger(__name__)
-
-PathLike = str | os.PathLike[str]
 
 
 def train(
