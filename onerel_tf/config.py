@@ -10,6 +10,7 @@ from triplekit.settings import Settings, setting
 @dataclass(frozen=True)
 class OneRelConfig(Settings):
     tags: str = setting("sigmoid", "independent horns, or the paper's four-way choice", choices=("sigmoid", "softmax"))
+    linear_scorer: bool = setting(False, "OneRel-minus: score a pair by one linear layer, with no pair features")
     pair_dim: int = setting(512, "the width of a pair's vector; 0 for three times the backbone's")
     pair_features: bool = setting(True, "add a product term and the tokens' distance to a pair's vector")
     pair_screen: bool = setting(True, "learn a cheap score that rules out most pairs before they are scored in full")

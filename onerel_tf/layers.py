@@ -35,13 +35,21 @@ class HornsScorer(ConfiguredLayer):
 
     With three tags, the horns are independent sigmoids. Each then has a bias that starts at its prior, and its row of
     R is a sum of three: its own, its relation's and its horn's, so that a rare relation learns from all its labels.
+
+    `linear` is the ablation OneRel-minus. Without the ReLU, the two layers are one: W_k[e_i; e_j] + b_k.
     """
 
     def __init__(
-        self, relation_count: int, tag_count: int = 3, pair_features: bool = True, dropout: float = 0.0, **kwargs: Any
+        self,
+        relation_count: int,
+        tag_count: int = 3,
+        pair_features: bool = True,
+        dropout: float = 0.0,
+        linear: bool = False,
+        **kwargs: Any,
     ) -> None:
-        arguments = {"relation_count": relation_count, "tag_count": tag_count, "pair_features": pair_features}
-        super().__init__({**arguments, "dropout": dropout}, **kwargs)
+        arguments = {"relation_count": relation_count, "tag_count": tag_count, "dropout": dropout, "linear": linear}
+        super().__init__({**arguments, "pair_features": pair_features and not linear}, **kwargs)
         self.drop = keras.layers.Dropout(dropout, name="dropout")
 
     def build(self, heads_shape: tuple) -> None:
@@ -66,7 +74,8 @@ class HornsScorer(ConfiguredLayer):
         if self.pair_features:
             distances = ops.matmul(distance_one_hot(distance, head.dtype), ops.cast(self.distances, head.dtype))
             pair = pair + head * tail + distances
-        pair = ops.relu(self.drop(pair, training=training))
+        pair = self.drop(pair, training=training)
+        pair = pair if self.linear else ops.relu(pair)
         kernel = self.kernel + self.relation_kernel + self.horn_kernel if self.tag_count == 3 else self.kernel
         kernel = ops.reshape(ops.transpose(ops.cast(kernel, head.dtype)), (pair.shape[-1], -1))
         logits = ops.reshape(ops.matmul(pair, kernel), (*ops.shape(pair)[:-1], self.tag_count, self.relation_count))

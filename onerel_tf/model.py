@@ -33,7 +33,7 @@ class OneRel(TripleNetwork):
         self.screen = PairScreen(config.end_shift, name="pair_screen") if config.pair_screen else None
         self.miner = HardPairs(config.hard_negatives, name="hard_pairs") if config.hard_negatives else None
         self.scorer = HornsScorer(
-            relation_count, tag_count, config.pair_features, config.pair_dropout, name="horns_scorer"
+            relation_count, tag_count, config.pair_features, config.pair_dropout, config.linear_scorer, name="horns_scorer"
         )
         weights = {"horns_loss": 1.0, **({"screen_loss": 1.0} if config.pair_screen else {})}
         super().__init__(backbone, config, relation_count, type_count, sample_width=2, term_weights=weights, name=name)
