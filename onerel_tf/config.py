@@ -15,6 +15,9 @@ class OneRelConfig(Settings):
     pair_features: bool = setting(True, "add a product term and the tokens' distance to a pair's vector")
     pair_screen: bool = setting(True, "learn a cheap score that rules out most pairs before they are scored in full")
     pair_threshold: float = setting(0.01, "the probability from which a pair is scored in full", low=1e-6, high=1)
+    span_check: bool = setting(
+        True, "learn which starts and ends belong together, and join horns only so", unsaved=False
+    )
     dense_loss: bool = setting(False, "train on every pair with the mean loss of equation 6, not on a sample")
     pair_negatives: int = setting(24, "pairs without a horn, drawn for each window")
     hard_negatives: int = setting(24, "the network's own likeliest wrong candidates, added for each window")
@@ -32,13 +35,14 @@ class OneRelConfig(Settings):
         return int(self.tags == "softmax")
 
 
-def paper_settings(dataset: str | None) -> dict[str, Any]:
+def paper_settings(dataset: str | None, backbone: str | None) -> dict[str, Any]:
     """The paper's implementation details, and the authors' code for the epochs and the dropout on tokens."""
     return {
         "tags": "softmax",
         "pair_dim": 0,
         "pair_features": False,
         "pair_screen": False,
+        "span_check": False,
         "dense_loss": True,
         "hard_negatives": 0,
         "head_dropout": 0.2,

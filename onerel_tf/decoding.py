@@ -31,8 +31,13 @@ def best_horn_of_every_pair(score_pairs: ScorePairs, usable: Tensor) -> Tensor:
     return ops.where(usable, ops.reshape(best, ops.shape(usable)), 0.0)
 
 
-def decode(config: OneRelConfig, promise: Tensor, score_pairs: ScorePairs, threshold: Tensor) -> Decoded:
-    """A triple's score is the lowest probability among its three horns. `promise` [B, L, L] picks pairs to score."""
+def decode(
+    config: OneRelConfig, promise: Tensor, score_pairs: ScorePairs, threshold: Tensor, span_logits: Tensor | None = None
+) -> Decoded:
+    """A triple's score is the lowest probability among its three horns. `promise` [B, L, L] picks pairs to score.
+
+    With `span_logits` from `SpanChecker`, the two outer horns are weighed by the spans that they would make.
+    """
     (batch, length), end_shift = ops.shape(promise)[:2], config.end_shift
     window_start = (ops.arange(batch, dtype="int32") * length * length)[:, None]
     kept = best_above(promise, config.pair_threshold, MAX_PAIRS)
@@ -50,19 +55,31 @@ def decode(config: OneRelConfig, promise: Tensor, score_pairs: ScorePairs, thres
     # Each pair's place among the scored ones, counted from 1.
     table = ops.scatter(pairs[:, None], ops.arange(ops.shape(pairs)[0], dtype="int32") + 1, (batch * length * length,))
 
-    def nearest(horn: int, rows: Tensor, columns: Tensor) -> tuple[Tensor, Tensor]:
+    def span_weights(role: int, anchor: Tensor, direction: int) -> Tensor:
+        """[B, K, L]: for each step from an entity's known end, that its other end lies there."""
+        if span_logits is None:
+            return 1.0
+        anchor = ops.maximum(anchor, 0)[..., None]
+        cells = anchor * length + ops.clip(anchor + direction * positions(promise), 0, length - 1)
+        flat = ops.take(ops.reshape(span_logits[:, role], (-1,)), window_start[..., None] + cells)
+        return probability(flat)
+
+    def nearest(horn: int, rows: Tensor, columns: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
         """Along [B, K, L] cells: the step likeliest to be the first that holds `horn`, and its probability."""
         on_table = ops.logical_and(ops.logical_and(rows < length, columns >= 0), anchors.score[..., None] > 0)
         scored = ops.take(table, ops.where(on_table, window_start[..., None] + rows * length + columns, 0))
         cell = (ops.maximum(scored - 1, 0) * 3 + horn) * relation_count + relation[..., None]
         found = ops.where(ops.logical_and(on_table, scored > 0), ops.take(ops.reshape(horns, (-1,)), cell), 0.0)
+        found *= weights
         missed = ops.log(1.000001 - found)
         step = ops.cast(ops.argmax(found * ops.exp(ops.cumsum(missed, axis=-1) - missed), axis=-1), "int32")
         return step, ops.sum(ops.where(positions(promise) == step[..., None], found, 0.0), axis=-1)
 
     steps = positions(promise) + end_shift
-    down, end_score = nearest(HE_TE, row[..., None] + steps, column[..., None])
-    left, start_score = nearest(HB_TB, row[..., None], column[..., None] - steps)
+    down, end_score = nearest(HE_TE, row[..., None] + steps, column[..., None], span_weights(0, row, 1))
+    left, start_score = nearest(
+        HB_TB, row[..., None], column[..., None] - steps, span_weights(1, column - end_shift, -1)
+    )
     score = ops.minimum(anchors.score, ops.minimum(end_score, start_score))
     spans = ops.stack([row, row + down, column - end_shift - left, column - end_shift], axis=-1)
     is_triple = score >= threshold

@@ -76,10 +76,13 @@ class HornsScorer(ConfiguredLayer):
             pair = pair + head * tail + distances
         pair = self.drop(pair, training=training)
         pair = pair if self.linear else ops.relu(pair)
-        kernel = self.kernel + self.relation_kernel + self.horn_kernel if self.tag_count == 3 else self.kernel
-        kernel = ops.reshape(ops.transpose(ops.cast(kernel, head.dtype)), (pair.shape[-1], -1))
+        kernel = ops.reshape(ops.transpose(ops.cast(self.relation_matrix(), head.dtype)), (pair.shape[-1], -1))
         logits = ops.reshape(ops.matmul(pair, kernel), (*ops.shape(pair)[:-1], self.tag_count, self.relation_count))
         return logits + ops.transpose(ops.cast(self.prior, head.dtype)) if self.tag_count == 3 else logits
+
+    def relation_matrix(self) -> Tensor:
+        """The paper's R: [R, tags, D]."""
+        return self.kernel + self.relation_kernel + self.horn_kernel if self.tag_count == 3 else self.kernel
 
     def compute_output_spec(self, heads: Tensor, tails: Tensor, pairs: Tensor, training: bool = False) -> Tensor:
         return keras.KerasTensor((*pairs.shape[:2], self.tag_count, self.relation_count), self.compute_dtype)
@@ -101,3 +104,23 @@ class PairScreen(ConfiguredLayer):
         roles = self.roles(tokens)
         logits = roles[:, :, None, 0] + roles[:, None, :, 1] + self.matcher(tokens)[:, 0]
         return ops.where(pair_mask(padding_mask, self.end_shift), logits, IMPOSSIBLE)
+
+
+@keras.saving.register_keras_serializable("onerel")
+class SpanChecker(ConfiguredLayer):
+    """Given the first token of a subject, or the last of an object, which tokens can be its other end.
+
+    When a text names an entity twice, the horns may each choose another mention. Joined by nearness alone, they would
+    give an entity that runs from one mention to the other.
+    """
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__({}, **kwargs)
+        self.ends = keras.layers.Dense(
+            2, kernel_initializer=small_normal(), bias_initializer=prior_bias(0.05), name="ends"
+        )
+        self.matcher = PairMatcher(2, name="matcher")
+
+    def call(self, tokens: Tensor) -> Tensor:
+        """[B, L, H] -> [B, 2 roles, L, L] logits."""
+        return ops.transpose(self.ends(tokens), (0, 2, 1))[:, :, None] + self.matcher(tokens)

@@ -5,11 +5,13 @@ from keras import ops
 
 from onerel_tf import decoding, targets
 from onerel_tf.config import OneRelConfig
-from onerel_tf.layers import HornsScorer, PairScreen, pair_mask
+from onerel_tf.layers import HornsScorer, PairScreen, SpanChecker, pair_mask
 from onerel_tf.mining import HardPairs
-from triplekit.modeling.network import Tensors, TripleNetwork
+from onerel_tf.tagging import HORN_NAMES
+from triplekit.modeling.network import Tensors, TokenTable, TripleNetwork
 from triplekit.modeling.selection import Decoded
-from triplekit.modeling.tensors import Tensor, binary_loss, probability
+from triplekit.modeling.tensors import Tensor, binary_loss, probability, text_mask
+from triplekit.records import Span
 
 
 @keras.saving.register_keras_serializable("onerel")
@@ -31,17 +33,28 @@ class OneRel(TripleNetwork):
         self.head_projection = keras.layers.Dense(pair_dim, use_bias=False, name="head_projection")
         self.tail_projection = keras.layers.Dense(pair_dim, use_bias=False, name="tail_projection")
         self.screen = PairScreen(config.end_shift, name="pair_screen") if config.pair_screen else None
+        self.checker = SpanChecker(name="span_checker") if config.span_check else None
         self.miner = HardPairs(config.hard_negatives, name="hard_pairs") if config.hard_negatives else None
         self.scorer = HornsScorer(
-            relation_count, tag_count, config.pair_features, config.pair_dropout, config.linear_scorer, name="horns_scorer"
+            relation_count,
+            tag_count,
+            config.pair_features,
+            config.pair_dropout,
+            config.linear_scorer,
+            name="horns_scorer",
         )
-        weights = {"horns_loss": 1.0, **({"screen_loss": 1.0} if config.pair_screen else {})}
+        has_term = {"horns_loss": True, "screen_loss": config.pair_screen, "span_loss": config.span_check}
+        weights = {name: 1.0 for name, is_used in has_term.items() if is_used}
         super().__init__(backbone, config, relation_count, type_count, sample_width=2, term_weights=weights, name=name)
 
     def read_tokens(self, tokens: Tensor, padding_mask: Tensor) -> Tensors:
         tokens = self.dropout(tokens)
         encoded = {"heads": self.head_projection(tokens), "tails": self.tail_projection(tokens)}
-        return {**encoded, "screen_logits": self.screen(tokens, padding_mask)} if self.screen else encoded
+        if self.screen:
+            encoded["screen_logits"] = self.screen(tokens, padding_mask)
+        if self.checker:
+            encoded["span_logits"] = self.checker(tokens)
+        return encoded
 
     def score_samples(self, encoded: Tensors, padding_mask: Tensor, samples: Tensor) -> Tensors:
         pairs = self.miner(samples, encoded["screen_logits"]) if self.miner else samples
@@ -62,10 +75,22 @@ class OneRel(TripleNetwork):
             tagged = targets.screen_targets(horns, ops.shape(padding_mask)[1])
             usable = pair_mask(padding_mask, config.end_shift)
             terms["screen_loss"] = binary_loss(tagged, outputs["screen_logits"], usable, per_positive=True)
+        if self.checker:
+            spans = targets.span_targets(triples, ops.shape(padding_mask)[1])
+            asked = ops.logical_and(ops.any(spans > 0, axis=-1, keepdims=True), text_mask(padding_mask)[:, None, None])
+            terms["span_loss"] = binary_loss(spans, outputs["span_logits"], asked, per_positive=True)
         return terms
 
     def decode(self, encoded: Tensors, padding_mask: Tensor, threshold: Tensor) -> Decoded:
-        length = ops.shape(padding_mask)[1]
+        score_pairs = self._pair_scorer(encoded)
+        if "screen_logits" in encoded:
+            promise = probability(encoded["screen_logits"])
+        else:
+            promise = decoding.best_horn_of_every_pair(score_pairs, pair_mask(padding_mask, self.config.end_shift))
+        return decoding.decode(self.config, promise, score_pairs, threshold, encoded.get("span_logits"))
+
+    def _pair_scorer(self, encoded: Tensors) -> decoding.ScorePairs:
+        length = ops.shape(encoded["heads"])[1]
         heads, tails = (ops.reshape(encoded[name], (-1, encoded[name].shape[-1])) for name in ("heads", "tails"))
 
         def score_pairs(pairs: Tensor) -> Tensor:
@@ -74,8 +99,14 @@ class OneRel(TripleNetwork):
             logits = self.scorer.score(ops.take(heads, row, axis=0), ops.take(tails, column, axis=0), column - row)
             return decoding.horn_probabilities(logits)
 
-        if "screen_logits" in encoded:
-            promise = probability(encoded["screen_logits"])
-        else:
-            promise = decoding.best_horn_of_every_pair(score_pairs, pair_mask(padding_mask, self.config.end_shift))
-        return decoding.decode(self.config, promise, score_pairs, threshold)
+        return score_pairs
+
+    def relation_vectors(self) -> Tensor:
+        return ops.reshape(self.scorer.relation_matrix(), (self.relation_count, -1))
+
+    def token_table(self, encoded: Tensors, padding_mask: Tensor, subject: Span, relation: int) -> TokenTable:
+        """The paper's Figure 2. It holds every subject."""
+        length = padding_mask.shape[1]
+        horns = self._pair_scorer(encoded)(ops.arange(length * length, dtype="int32"))[..., relation]
+        cells = {name: ops.reshape(horns[:, horn], (length, length)) for horn, name in enumerate(HORN_NAMES)}
+        return TokenTable("Horns of {relation}", "Subject (head)", "Object (tail)", cells, {})

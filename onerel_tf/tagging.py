@@ -6,6 +6,7 @@ from onerel_tf.config import OneRelConfig
 from triplekit.models import TokenTriple
 
 HB_TB, HB_TE, HE_TE = range(3)  # Head begin or end, with tail begin or end.
+HORN_NAMES = ("HB-TB", "HB-TE", "HE-TE")
 # For each horn, the fields of a `TokenTriple` that give its row and its column. Odd fields are ends.
 HORN_FIELDS = ((0, 2), (0, 3), (1, 3))
 

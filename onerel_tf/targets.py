@@ -31,3 +31,10 @@ def exclusive_tags(targets: Tensor) -> Tensor:
     hb_te = hb_te * (1 - he_te)
     hb_tb = hb_tb * (1 - hb_te - he_te)
     return ops.stack([hb_tb, hb_te, he_te, 1 - hb_tb - hb_te - he_te], axis=2)
+
+
+def span_targets(triples: Tensor, length: Tensor) -> Tensor:
+    """[B, 2, L, L]: 1 at (first, last) of each subject, and at (last, first) of each object."""
+    anchors = one_hot(ops.stack([triples[..., 0], triples[..., 3]], axis=1), length)
+    others = one_hot(ops.stack([triples[..., 1], triples[..., 2]], axis=1), length)
+    return ops.minimum(ops.einsum("brti,brtj->brij", anchors, others), 1.0)

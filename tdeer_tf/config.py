@@ -3,16 +3,20 @@
 from dataclasses import dataclass
 from typing import Any
 
+from triplekit.errors import InputError
+from triplekit.recipe import LSTM
 from triplekit.settings import Settings, setting
 
 
 @dataclass(frozen=True)
 class TDEERConfig(Settings):
     span_matching: bool = setting(True, "score whole spans and objects' ends, not starts with their nearest end")
+    relation_detector: bool = setting(True, "detect relations first; without it, every relation is asked")
     relation_pooling: str = setting("max", "where the detector looks for relations", choices=("max", "first"))
     attention: str = setting(
         "rectified", "the translating layer; linear is equation 10", choices=("rectified", "linear")
     )
+    self_attention: bool = setting(True, "let tokens attend to each other in that layer")
     key_dim: int = setting(64, "the width of its queries and keys; 0 for the backbone's")
     value_dim: int = setting(256, "the width of its values; 0 for the backbone's")
     subject_negatives: int = setting(3, "queries with a wrong subject, drawn for each window")
@@ -28,10 +32,16 @@ class TDEERConfig(Settings):
     )
     joint_score: bool = setting(True, "weigh a triple's score by its entities' and its relation's probabilities")
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.hard_negatives and not self.relation_detector:
+            raise InputError("Hard negatives need the detector: give --hard-negatives 0 with --no-relation-detector.")
 
-def paper_settings(dataset: str | None) -> dict[str, Any]:
+
+def paper_settings(dataset: str | None, backbone: str | None) -> dict[str, Any]:
     """Section 4.3, and the authors' code for the schedule and the number of negatives."""
     negatives = {"webnlg": 5, "webnlg_star": 5, "nyt11_hrl": 1}.get(dataset or "", 2)
+    rate, batch_size = (1e-3, 32) if backbone == LSTM else (5e-5, 8)
     return {
         "span_matching": False,
         "relation_pooling": "first",
@@ -47,11 +57,12 @@ def paper_settings(dataset: str | None) -> dict[str, Any]:
         "candidate_threshold": 0.5,
         "joint_score": False,
         "epochs": 200,
-        "batch_size": 8,
+        "batch_size": batch_size,
+        "batch_tokens": 120 * batch_size,
         "max_length": 120,
         "mentions": "first",
-        "learning_rate": 5e-5,
-        "head_learning_rate": 5e-5,
+        "learning_rate": rate,
+        "head_learning_rate": rate,
         "warmup_epochs": 1.0,
         "decay_epochs": 1.0,
         "final_rate": 0.1,

@@ -24,8 +24,9 @@ def decode(
     length, relation_count = ops.shape(span_logits)[-1], ops.shape(relation_logits)[-1]
     spans, floor = probability(span_logits), config.candidate_threshold
     subjects, objects = (best_above(spans[:, role], floor, MAX_SPANS) for role in (0, 1))
+    most_queries = MAX_QUERIES if config.relation_detector else max(MAX_QUERIES, 8 * relation_logits.shape[-1])
     asked = best_above(
-        ops.minimum(subjects.score[:, :, None], probability(relation_logits)[:, None]), floor, MAX_QUERIES
+        ops.minimum(subjects.score[:, :, None], probability(relation_logits)[:, None]), floor, most_queries
     )
     subject = take_rows(subjects.index, asked.index // relation_count)
     queries = ops.stack([subject // length, subject % length, asked.index % relation_count], axis=-1)  # [B, Q, 3]

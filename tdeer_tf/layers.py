@@ -90,6 +90,8 @@ class TranslatingAttention(ConfiguredLayer):
     The `rectified` form lets the query interact with each token: it adds the product of token and subject and the
     token's distance from the subject, puts a ReLU on Q, K and V, gives each relation output weights of its own, and
     keeps a residual around the attention.
+
+    A `key_dim` of 0 is the ablation without attention: each token answers from its own V.
     """
 
     def __init__(
@@ -111,23 +113,31 @@ class TranslatingAttention(ConfiguredLayer):
 
     def call(self, tokens: Tensor, subject_tokens: Tensor, padding_mask: Tensor, queries: Tensor) -> Tensor:
         """Two projections of X, [B, L, 2 key_dim + value_dim], with [B, L] and [B, Q, 3] -> [B, Q, L, ends] logits."""
+        return self.attend(tokens, subject_tokens, padding_mask, queries)[0]
+
+    def attend(
+        self, tokens: Tensor, subject_tokens: Tensor, padding_mask: Tensor, queries: Tensor
+    ) -> tuple[Tensor, Tensor | None]:
+        """The logits, and the attention weights [B, Q, L, L] if there is attention."""
         index, first, last, dtype = positions(tokens), queries[..., 0:1], queries[..., 1:2], tokens.dtype
         distance = ops.minimum(index - first, 0) + ops.maximum(index - last, 0)  # [B, Q, L]
         subject = ops.matmul(ops.cast(distance == 0, dtype) / ops.cast(last - first + 1, dtype), subject_tokens)
         relation = one_hot(queries[..., 2], self.relation_count, dtype)  # [B, Q, R]
         shift = subject + ops.matmul(relation, self.relations) + self.bias  # Equation 9, projected.
-        shifted = tokens[:, None] + shift[:, :, None]  # [B, Q, L, width]
+        scale = 1 + subject[:, :, None] if self.rectified else 1
+        shifted = tokens[:, None] * scale + shift[:, :, None]  # [B, Q, L, width]
         output_kernel = self.output_kernel
         if self.rectified:
-            shifted = shifted + tokens[:, None] * subject[:, :, None]
             shifted = ops.relu(shifted + ops.matmul(distance_one_hot(distance, dtype), self.distances))
             output_kernel = output_kernel + ops.einsum("bqr,rve->bqve", relation, self.relation_outputs)
+        if not self.key_dim:
+            return ops.matmul(shifted, output_kernel) + self.output_bias, None
         query, key, value = ops.split(shifted, [self.key_dim, 2 * self.key_dim], axis=-1)
         scores = ops.einsum("bqid,bqjd->bqij", query, key) * self.key_dim**-0.5
         weights = ops.softmax(ops.where(padding_mask[:, None, None, :] > 0, scores, IMPOSSIBLE))
         votes = ops.matmul(value, output_kernel)  # [B, Q, L, ends]
         logits = ops.matmul(weights, votes) + self.output_bias
-        return logits + votes if self.rectified else logits
+        return logits + votes if self.rectified else logits, weights
 
     def compute_output_spec(self, tokens: Tensor, subject_tokens: Tensor, mask: Tensor, queries: Tensor) -> Tensor:
         return keras.KerasTensor((*queries.shape[:2], tokens.shape[1], self.ends), self.compute_dtype)

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from tdeer_tf.config import TDEERConfig
 from triplekit.models import TokenTriple
-
-Span = tuple[int, int]
+from triplekit.records import Span
 
 
 def recoverable(config: TDEERConfig, triples: Sequence[TokenTriple]) -> set[TokenTriple]:

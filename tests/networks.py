@@ -20,7 +20,7 @@ BACKBONE |= {"intermediate_dim": 16, "max_sequence_length": 512}
 
 def model_config(model, recipe="default", **changes):
     spec = model_spec(model)
-    settings = spec.paper_settings(None) if recipe == "paper" else {}
+    settings = spec.paper_settings(None, None) if recipe == "paper" else {}
     return spec.config_type(**{name: settings[name] for name in spec.config_type.names() & settings.keys()} | changes)
 
 

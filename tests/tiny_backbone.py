@@ -81,3 +81,28 @@ def write_backbone(folder, texts, family="bert"):
     named = {f"{prefix}.{name}": array.astype("float32") for name, array in weights.items()}
     safetensors.numpy.save_file(named, folder / "model.safetensors")
     return folder
+
+
+def write_google_checkpoint(folder, backbone):
+    """A BERT folder from `write_backbone` again, as Google's TensorFlow 1 code saves it."""
+    import tensorflow as tf
+
+    folder.mkdir(parents=True, exist_ok=True)
+    config = json.loads((backbone / "config.json").read_text())
+    del config["model_type"]
+    (folder / "bert_config.json").write_text(json.dumps(config))
+    ids = Tokenizer.from_file(str(backbone / "tokenizer.json")).get_vocab()
+    (folder / "vocab.txt").write_text("".join(f"{piece}\n" for piece in sorted(ids, key=ids.get)), encoding="utf-8")
+    tensors = {"global_step": np.int64(9), "cls/predictions/output_bias": np.zeros(len(ids), "float32")}
+    for name, array in safetensors.numpy.load_file(backbone / "model.safetensors").items():
+        *path, kind = name.replace("layer.", "layer_").split(".")
+        if path[-1] == "LayerNorm":
+            path.append({"weight": "gamma", "bias": "beta"}[kind])
+        elif not path[-1].endswith("_embeddings"):
+            path, array = [*path, {"weight": "kernel", "bias": "bias"}[kind]], array.T
+        tensors |= {"/".join(path): array, "/".join([*path, "adam_m"]): array * 0}
+    names, values = list(tensors), list(map(tf.constant, tensors.values()))
+    tf.raw_ops.SaveV2(
+        prefix=str(folder / "bert_model.ckpt"), tensor_names=names, shape_and_slices=[""] * len(names), tensors=values
+    )
+    return folder

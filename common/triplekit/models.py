@@ -28,8 +28,8 @@ class ModelSpec:
     """Each package has one, as `SPEC` in its module `spec`. A `length` counts a window's two special tokens."""
 
     config_type: type[Settings]
-    # (dataset name) -> the settings of `--recipe paper`, the model's own and the shared ones.
-    paper_settings: Callable[[str | None], dict[str, Any]]
+    # (dataset, backbone) -> the settings of `--recipe paper`, the model's own and the shared ones.
+    paper_settings: Callable[[str | None, str | None], dict[str, Any]]
     # () -> the `TripleNetwork` subclass.
     network_type: Callable[[], Any]
     # (config, triples, length, relation count, generator) -> [S, width] rows to train on, drawn anew each epoch.

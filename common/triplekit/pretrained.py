@@ -32,10 +32,7 @@ _WEIGHT_FILES = ("model.safetensors", "model.safetensors.index.json", "model-*.s
 
 def describe(backbone: str) -> dict[str, Any]:
     """The family and the arguments of its keras-hub class. Refuses an unsupported backbone before fetching weights."""
-    path = _fetch(backbone, _TOKENIZER_FILES) / "config.json"
-    if not path.is_file():
-        raise InputError(f"The backbone {backbone} has no config.json. Give a model in the Hugging Face layout.")
-    config = _read_json(path)
+    config = read_config(backbone)
     if (family := config.get("model_type")) not in FAMILIES:
         raise InputError(f"The backbone {backbone} is of type {family!r}. These types work: {', '.join(FAMILIES)}.")
     if (activation := config.get("hidden_act", config.get("activation", "gelu"))) not in ("gelu", "gelu_new"):
@@ -44,10 +41,23 @@ def describe(backbone: str) -> dict[str, Any]:
     for argument, keys in _ARGUMENTS.items():
         description[argument] = next((config[key] for key in keys if key in config), None)
         if description[argument] is None:
-            raise InputError(f"{path} lacks {keys[0]}. Write the backbone again with save_pretrained().")
+            raise InputError(f"The configuration of {backbone} lacks {keys[0]}. Write it again with save_pretrained().")
     if "roberta" in family:
         description["max_sequence_length"] -= 2  # Its first two positions are never used.
     return description
+
+
+def is_google_checkpoint(backbone: str) -> bool:
+    return Path(backbone, "bert_config.json").is_file() and not Path(backbone, "config.json").exists()
+
+
+def read_config(backbone: str) -> dict[str, Any]:
+    if is_google_checkpoint(backbone):
+        return {"model_type": "bert", **_read_json(Path(backbone, "bert_config.json"))}
+    path = _fetch(backbone, _TOKENIZER_FILES) / "config.json"
+    if not path.is_file():
+        raise InputError(f"The backbone {backbone} has no config.json. Give a model in the Hugging Face layout.")
+    return _read_json(path)
 
 
 def load_tokenizer(backbone: str) -> Tokenizer:
@@ -56,9 +66,9 @@ def load_tokenizer(backbone: str) -> Tokenizer:
         tokenizer = Tokenizer.load(folder / "tokenizer.json")
     elif (folder / "vocab.txt").is_file():
         options = _read_json(folder / "tokenizer_config.json") if (folder / "tokenizer_config.json").is_file() else {}
-        wordpiece = tokenizers.BertWordPieceTokenizer(
-            str(folder / "vocab.txt"), lowercase=options.get("do_lower_case", True)
-        )
+        vocabulary = tokenizers.models.WordPiece.read_file(str(folder / "vocab.txt"))
+        is_uncased = options.get("do_lower_case", "A" not in vocabulary)
+        wordpiece = tokenizers.BertWordPieceTokenizer(vocabulary, lowercase=is_uncased)
         tokenizer = Tokenizer(tokenizers.Tokenizer.from_str(wordpiece.to_str()))
     else:
         raise InputError(f"The backbone {backbone} has neither tokenizer.json nor vocab.txt. Save its tokenizer there.")

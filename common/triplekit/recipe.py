@@ -2,15 +2,18 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 from triplekit.settings import Settings, setting
 
+LSTM = "lstm"  # The one backbone that is not pretrained.
+SMALL_BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
 RECIPES = ("default", "paper")
 DEFAULT_BACKBONE = "google-bert/bert-base-cased"
 
 
 def default_backbone(dataset: str | None) -> str:
-    return "sentence-transformers/all-MiniLM-L6-v2" if dataset == "demo" else DEFAULT_BACKBONE
+    return SMALL_BACKBONE if dataset == "demo" else DEFAULT_BACKBONE
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class Recipe(Settings):
     epochs: int | None = setting(None, "passes over the data (default: 10 to 30, more for very little data)", low=1)
     seed: int = setting(0, "seeds the weights, the order, the negatives and the dev split", high=2**31 - 1)
     batch_size: int | None = setting(None, "windows in a step (default: 16, or 8 below 2000 windows)", low=1)
-    batch_tokens: int = setting(2048, "batches of long windows shrink to this many tokens", low=1)
+    batch_tokens: int = setting(1024, "batches of long windows shrink to this many tokens", low=1)
     max_length: int = setting(256, "tokens in a window; longer text is split, never cut", low=16)
     mentions: str = setting("closest", "the mentions that a label without offsets means", choices=("closest", "first"))
     learning_rate: float | None = setting(
@@ -30,27 +33,32 @@ class Recipe(Settings):
     final_rate: float = setting(0.0, "the share of the peak rate at which the fall ends", high=1)
     weight_decay: float = setting(0.01, "AdamW's weight decay")
     clip_norm: float = setting(1.0, "the largest global gradient norm; 0 for no clipping")
-    backbone_dropout: float = setting(0.1, "dropout inside the backbone", high=0.9)
+    backbone_dropout: float | None = setting(None, "dropout in the backbone (default: 0.1; LSTM 0.3)", high=0.9)
+    word_vectors: str | None = setting(None, "a GloVe text file for --backbone lstm (default: learn the vectors)")
+    relations: str | None = setting(None, "a rel2id.json that fixes the relations (default: those in the data)")
     patience: int | None = setting(None, "stop after this many epochs without a better dev F1 (default: half)", low=1)
     threshold: float | None = setting(None, "the lowest score kept (default: fitted on dev)", low=0.001, high=1)
     entity_types: bool = setting(True, "learn entity types when the data has them")
     dev_share: float = setting(0.1, "the share of texts held out when no dev data is given", low=0.001, high=0.5)
-    mixed_precision: bool | None = setting(None, "compute in 16 bits (default: on a GPU)")
+    mixed_precision: bool | None = setting(None, "compute in 16 bits (default: on a GPU, and a CPU with bfloat16)")
+    all_gpus: bool = setting(False, "share each batch among this machine's GPUs")
     xla: bool = setting(True, "compile the training step with XLA")
     checkpoint_seconds: float = setting(240.0, "time between the saves that --resume continues from")
 
-    def fitted_to(self, windows: int, hidden_dim: int) -> "Recipe":
-        """Fills in what was left open, from the number of training windows and the backbone's width."""
+    def fitted_to(self, windows: int, backbone: dict[str, Any]) -> "Recipe":
+        """Fills in what was left open, from the number of training windows and the backbone."""
         batch_size = self.batch_size or (8 if windows < 2000 else 16)
         enough_steps = min(200, math.ceil(600 * batch_size / windows))
         epochs = self.epochs or max(10, min(30, round(300_000 / windows)), enough_steps)
         warmup = min(1.0, epochs / 10) if self.warmup_epochs is None else self.warmup_epochs
-        rate = min(1e-3, 6e-5 * (768 / hidden_dim) ** 2) if self.learning_rate is None else self.learning_rate
+        is_lstm = backbone["family"] == LSTM
+        rate = 4e-3 if is_lstm else min(1e-3, 6e-5 * (768 / backbone["hidden_dim"]) ** 2)
         return replace(
             self,
             batch_size=batch_size,
             epochs=epochs,
-            learning_rate=rate,
+            learning_rate=self.learning_rate or rate,
+            backbone_dropout=(0.3 if is_lstm else 0.1) if self.backbone_dropout is None else self.backbone_dropout,
             warmup_epochs=warmup,
             decay_epochs=max(0, epochs - warmup) if self.decay_epochs is None else self.decay_epochs,
             patience=self.patience or max(5, epochs // 2),

@@ -3,6 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+MAX_CHARACTERS = 100_000_000  # In one text or record.
+
+Span = tuple[int, int]
+
 
 @dataclass(frozen=True, slots=True)
 class Entity:

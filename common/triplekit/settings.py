@@ -4,16 +4,26 @@ import dataclasses
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from triplekit.errors import InputError
 
 
 def setting(
-    default: Any, about: str, *, low: float = 0, high: float = math.inf, choices: Sequence[str] | None = None
+    default: Any,
+    about: str,
+    *,
+    low: float = 0,
+    high: float = math.inf,
+    choices: Sequence[str] | None = None,
+    unsaved: Any = None,
 ) -> Any:
-    """A field of a `Settings` class. A number must lie from `low` to `high`."""
-    return dataclasses.field(default=default, metadata={"about": about, "low": low, "high": high, "choices": choices})
+    """A field of a `Settings` class. A number must lie from `low` to `high`.
+
+    `unsaved` is the value for a run from before the setting existed, where the default would not suit its weights.
+    """
+    metadata = {"about": about, "low": low, "high": high, "choices": choices, "unsaved": unsaved}
+    return dataclasses.field(default=default, metadata=metadata)
 
 
 def flag(name: str) -> str:
@@ -43,3 +53,8 @@ class Settings:
     @classmethod
     def names(cls) -> set[str]:
         return {field.name for field in dataclasses.fields(cls)}
+
+    @classmethod
+    def from_saved(cls, values: dict[str, Any]) -> Self:
+        unsaved = {field.name: field.metadata["unsaved"] for field in dataclasses.fields(cls)}
+        return cls(**{name: value for name, value in unsaved.items() if value is not None} | values)

@@ -13,7 +13,7 @@ import safetensors.numpy
 
 from triplekit.errors import InputError
 from triplekit.evaluation.seen import SeenFacts
-from triplekit.files import atomic_path, write_json
+from triplekit.files import PathLike, atomic_path, write_json
 from triplekit.models import model_spec
 from triplekit.settings import Settings
 from triplekit.text.tokenizer import Tokenizer
@@ -37,7 +37,7 @@ class RunConfig:
 
 
 class RunFolder:
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: PathLike) -> None:
         self.path = Path(path).expanduser()
         self.config_path = self.path / "config.json"
         self.tokenizer_path = self.path / "tokenizer.json"
@@ -66,7 +66,7 @@ class RunFolder:
             version = fields.pop("format_version")
             if version > FORMAT_VERSION:
                 raise InputError(f"it has format version {version}, which needs a newer triplekit")
-            fields["model_config"] = model_spec(fields["model"]).config_type(**fields["model_config"])
+            fields["model_config"] = model_spec(fields["model"]).config_type.from_saved(fields["model_config"])
             return RunConfig(**{**fields, "windowing": Windowing(**fields["windowing"])})
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error

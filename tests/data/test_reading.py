@@ -115,7 +115,7 @@ def test_a_bad_file_gets_a_message_with_place_and_cause(name, content, message, 
 
 @pytest.mark.parametrize("content", [LINES, json.dumps(ITEMS, indent=2)], ids=["lines", "array"])
 def test_a_record_past_the_limit_is_refused(content, read, monkeypatch):
-    monkeypatch.setattr(sources, "MAX_RECORD_CHARACTERS", 50)
+    monkeypatch.setattr(sources, "MAX_CHARACTERS", 50)
     with pytest.raises(InputError, match="line [12]: .*limit of 50"):
         read(content)
 

@@ -97,6 +97,6 @@ def test_a_long_document_is_whole_up_to_the_limit(save, monkeypatch):
     text = "Ann sings.\n" * 1_000_000
     path = save(text, "a.txt")
     assert texts(path) == [text]
-    monkeypatch.setattr(sources, "MAX_RECORD_CHARACTERS", 1000)
+    monkeypatch.setattr(sources, "MAX_CHARACTERS", 1000)
     with pytest.raises(InputError, match="limit of 1,000"):
         texts(path)

@@ -115,12 +115,12 @@ def test_padding_does_not_change_the_loss(model, config, network):
 
 
 def test_padding_batch_mates_and_xla_change_no_triple(model, config, network):
-    inputs, _ = random_batch(model, config, [6, 20, 4])
+    inputs, _ = random_batch(model, config, [9, 20, 7, 8])
     windows = [
         ids[: mask.sum()].tolist() for ids, mask in zip(inputs["token_ids"], inputs["padding_mask"], strict=True)
     ]
-    ((members, batched),) = CompiledNetwork(network, 32).read(windows, 0.1)
     found = 0
+    ((members, batched),) = CompiledNetwork(network, 24).read(windows, 0.1)
     for row, member in enumerate(members):
         ids = tf.constant([windows[member]])
         (alone,) = as_scores(network.extract(ids, tf.ones_like(ids), 0.1))

@@ -9,15 +9,16 @@ from triplekit.models import TokenTriple
 from triplekit.recipe import RECIPES
 
 
-def test_the_factored_scorer_is_equation_4():
+@pytest.mark.parametrize("linear", [False, True])
+def test_the_factored_scorer_is_equation_4(linear):
     rng = np.random.default_rng(0)
     e, w, b, r = (rng.normal(size=shape).astype("float32") for shape in [(5, 8), (24, 16), (24,), (24, 4 * 3)])
-    layer = HornsScorer(relation_count=3, tag_count=4, pair_features=False)
+    layer = HornsScorer(relation_count=3, tag_count=4, pair_features=False, linear=linear)
     layer.build((1, 5, 24))
     layer.set_weights([b, r.reshape(24, 4, 3).T])
     pairs = np.indices((5, 5), "int32").reshape(2, -1).T
     found = layer((e @ w[:, :8].T)[None], (e @ w[:, 8:].T)[None], pairs[None])[0]
-    expected = [r.T @ np.maximum(w @ np.concatenate([e[i], e[j]]) + b, 0) for i, j in pairs]
+    expected = [r.T @ np.maximum(w @ np.concatenate([e[i], e[j]]) + b, -np.inf if linear else 0) for i, j in pairs]
     np.testing.assert_allclose(np.reshape(found, (25, 12)), expected, atol=1e-4)
 
 

@@ -41,6 +41,32 @@ def test_the_factored_attention_is_equations_9_to_11():
         )
 
 
+def test_without_attention_each_token_answers_from_its_own_value():
+    x, relation_vectors, bias, output_kernel, output_bias = (
+        normal(6, 8),
+        normal(3, 8),
+        normal(8),
+        normal(8, 1),
+        normal(1),
+    )
+    layer = TranslatingAttention(3, key_dim=0, value_dim=8, ends=1, rectified=False)
+    layer.build((1, 6, 8))
+    layer.set_weights([bias, relation_vectors, output_kernel, output_bias])
+    found = layer(x[None], x[None], masks([6]), np.array([[[1, 3, 2]]], "int32"))[0, 0]
+    expected = (x + x[1:4].mean(axis=0) + relation_vectors[2] + bias) @ output_kernel + output_bias
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+def test_without_the_detector_every_relation_is_asked():
+    config = model_config("tdeer", relation_detector=False, hard_negatives=0, candidate_threshold=0.001)
+    network, ids = tiny_network("tdeer", config, relations=300), np.array([[1, 5, 2]], "int32")
+    inputs, targets = random_batch("tdeer", config, [7])
+    assert "relation_loss" not in network.losses_of(inputs, targets, network(inputs))
+    found = network.extract(ids, np.ones_like(ids), 1e-9)
+    assert sorted(np.asarray(found["relation"][0])) == list(range(300))
+    assert not found["overflow"][0]
+
+
 def test_the_joint_loss_is_equation_13():
     config = model_config("tdeer", "paper")
     network, (inputs, targets) = tiny_network("tdeer", config), random_batch("tdeer", config, [9, 6])

@@ -18,6 +18,7 @@ from triplekit.data.writing import json_line
 from triplekit.ledger import Ledger
 from triplekit.recipe import default_backbone
 from triplekit.storage import RunFolder, read_arrays
+from triplekit.training import precision
 from triplekit.training.checkpoint import Diverged
 
 RUN_PY = Path(__file__).parents[2] / "run.py"
@@ -159,7 +160,9 @@ def test_the_paper_recipe_trains_under_xla(model, quick, tmp_path):
     assert config.model_config.hard_negatives == 0
 
 
-def test_mixed_precision_trains_under_xla_and_loads_in_float32(model, quick, tmp_path):
+@pytest.mark.parametrize("policy", [None, "mixed_float16"])
+def test_mixed_precision_trains_under_xla_and_loads_in_float32(model, quick, tmp_path, policy, monkeypatch):
+    monkeypatch.setattr(precision, "gpu_policy", lambda: policy)
     triplekit.train(**quick | {"model": model, "epochs": 1, "xla": True}, mixed_precision=True, out=tmp_path)
     assert {array.dtype.name for array in weights(tmp_path).values()} == {"float32"}
     assert triplekit.evaluate(tmp_path, test=quick["dev"])["gold"] == 21

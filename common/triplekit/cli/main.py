@@ -5,9 +5,11 @@ import importlib
 import io
 import logging
 import os
+import shlex
 import sys
 from collections.abc import Sequence
 
+from triplekit.cli import original
 from triplekit.errors import TriplekitError
 
 # Each has a module here with `add_arguments(parser)` and `run(arguments)`. Only the one in use is imported.
@@ -19,13 +21,16 @@ COMMANDS = {
     "inspect": "describe labelled data before training on it",
     "convert": "rewrite labelled data in another format",
     "export": "write a trained model as a TensorFlow SavedModel",
+    "distill": "train a small, quick model from a trained one",
     "graph": "merge predictions into a knowledge graph",
     "serve": "extract over HTTP, with a page to try the model in",
+    "figure": "draw a model's view of a sentence, or of its relations",
 }
 
 
 def build_parser(command: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="triplekit", description="Joint entity and relation extraction.")
+    parser.epilog = "COMMAND --help lists a command's flags. TDEER's original --do_train and --do_test work too."
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         subparser = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
@@ -38,10 +43,14 @@ def build_parser(command: str | None) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    arguments = build_parser(words[0] if words else None).parse_args(words)
     _set_up_output()
     try:
-        return arguments.handler(arguments) or 0
+        if not original.is_original(words):
+            return _run(words)
+        for command in original.translate(words):
+            logging.getLogger(__name__).info("Running: triplekit %s", shlex.join(command))
+            _run(command)
+        return 0
     except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
@@ -51,6 +60,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return 130
+
+
+def _run(words: list[str]) -> int:
+    arguments = build_parser(words[0] if words else None).parse_args(words)
+    return arguments.handler(arguments) or 0
 
 
 class _Formatter(logging.Formatter):

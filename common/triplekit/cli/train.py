@@ -1,57 +1,25 @@
-import argparse
-import dataclasses
-from typing import Any
+"""`train`: trains a model on labelled data."""
 
-from triplekit.models import MODEL_PACKAGES, model_spec
-from triplekit.recipe import DEFAULT_BACKBONE, RECIPES, Recipe
-from triplekit.settings import flag, value_type
+import argparse
+
+from triplekit.cli.training import add_data_arguments, add_output_arguments, add_settings, keywords, print_metrics
+from triplekit.models import MODEL_PACKAGES
+from triplekit.recipe import DEFAULT_BACKBONE, RECIPES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    from triplekit.data.datasets import NAMES
-
     parser.usage = "%(prog)s --model MODEL (--dataset NAME|FOLDER | --train FILE) [options]"
     parser.add_argument("--model", choices=MODEL_PACKAGES, help="the model to train")
-    data = parser.add_mutually_exclusive_group()
-    data.add_argument("--dataset", metavar="NAME|FOLDER", help=f"a folder of splits, or one of {', '.join(NAMES)}")
-    data.add_argument("--train", metavar="FILE", help="labelled data to train on")
-    parser.add_argument("--dev", metavar="FILE", help="labelled data to choose on (default: held out from training)")
-    parser.add_argument("--test", metavar="FILE", help="labelled data to score at the end")
-    parser.add_argument("--backbone", metavar="HUB_ID|FOLDER", help=f"the encoder (default: {DEFAULT_BACKBONE})")
+    add_data_arguments(parser)
+    parser.add_argument("--backbone", metavar="HUB_ID|FOLDER|lstm", help=f"the encoder (default: {DEFAULT_BACKBONE})")
     parser.add_argument("--recipe", choices=RECIPES, help="our settings, or the paper's; flags override either")
     parser.add_argument("--out", metavar="RUN", help="the folder to write (default: runs/MODEL-DATASET)")
-    parser.add_argument("--resume", action="store_true", help="continue the run in --out, if there is one")
-    parser.add_argument("--overwrite", action="store_true", help="replace the run in --out")
+    add_output_arguments(parser)
     parser.add_argument("--init-from", metavar="RUN", help="start from an earlier run's weights")
-    _add_settings(parser.add_argument_group("training settings"), {"": Recipe})
-    configs = {f"{name}: ": model_spec(name).config_type for name in MODEL_PACKAGES}
-    _add_settings(parser.add_argument_group("model settings"), configs)
-
-
-def _add_settings(group: Any, owners: dict[str, Any]) -> None:
-    """Models may share a setting's name, and then share its flag."""
-    fields: dict[str, list[tuple[str, dataclasses.Field]]] = {}
-    for owner, settings in owners.items():
-        for field in dataclasses.fields(settings):
-            fields.setdefault(field.name, []).append((owner, field))
-    for name, uses in fields.items():
-        about = "; ".join(
-            owner + field.metadata["about"] + ("" if field.default is None else f" (default: {field.default})")
-            for owner, field in uses
-        )
-        kind, choices = value_type(uses[0][1]), uses[0][1].metadata["choices"]
-        if kind is bool:
-            group.add_argument(flag(name), action=argparse.BooleanOptionalAction, help=about)
-        else:
-            metavar = None if choices else {int: "N", float: "X"}.get(kind, "FILE")
-            group.add_argument(flag(name), type=kind, choices=choices, metavar=metavar, help=about)
+    add_settings(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from triplekit.evaluation.report import format_report
     from triplekit.training.job import train
 
-    metrics = train(**{name: value for name, value in vars(arguments).items() if name not in ("command", "handler")})
-    print(f"{metrics['run']}: dev F1 {100 * metrics['dev']['f1']:.1f} at epoch {metrics['best_epoch']}")
-    if "test" in metrics:
-        print(f"\nOn test:\n{format_report(metrics['test'])}")
+    print_metrics(train(**keywords(arguments)))

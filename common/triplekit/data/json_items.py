@@ -87,8 +87,8 @@ def _read_whole(lines: Lines) -> Iterator[Item]:
     try:
         for number, (value, start, end) in enumerate(_values(text), 1):
             line, counted = line + text.count("\n", counted, start), start
-            if end - start > sources.MAX_RECORD_CHARACTERS:
-                raise UnreadableFile(lines.place(line), sources.too_long("record", sources.MAX_RECORD_CHARACTERS))
+            if end - start > sources.MAX_CHARACTERS:
+                raise UnreadableFile(lines.place(line), sources.too_long("record", sources.MAX_CHARACTERS))
             yield Item(f"{lines.place(line)}, record {number}", value, text[start:end])
     except UnreadableFile:
         raise

@@ -17,9 +17,9 @@ from typing import IO, Any
 
 from triplekit.errors import InputError
 from triplekit.files import atomic_path
+from triplekit.records import MAX_CHARACTERS
 
 STANDARD_INPUT = "-"
-MAX_RECORD_CHARACTERS = 100_000_000
 SAVE_AS_UTF8 = 'Save it as UTF-8 text (in Excel: "CSV UTF-8"; in a shell: iconv -f ENCODING -t UTF-8)'
 
 _COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -72,12 +72,12 @@ class Lines:
         return self
 
     def __next__(self) -> str:
-        line = self._ahead.popleft() if self._ahead else self._file.readline(MAX_RECORD_CHARACTERS + 1)
+        line = self._ahead.popleft() if self._ahead else self._file.readline(MAX_CHARACTERS + 1)
         if not line:
             raise StopIteration
         self.number += 1
-        if len(line) > MAX_RECORD_CHARACTERS:
-            raise UnreadableFile(self.place(), too_long("line", MAX_RECORD_CHARACTERS))
+        if len(line) > MAX_CHARACTERS:
+            raise UnreadableFile(self.place(), too_long("line", MAX_CHARACTERS))
         return line
 
     def place(self, number: int | None = None) -> str:
@@ -110,7 +110,7 @@ class Lines:
         return text
 
     def document(self) -> str:
-        return self.whole(MAX_RECORD_CHARACTERS)
+        return self.whole(MAX_CHARACTERS)
 
 
 def too_long(what: str, limit: int) -> str:

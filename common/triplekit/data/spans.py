@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from triplekit.ledger import Ledger
-from triplekit.records import Entity
+from triplekit.records import Entity, Span
 
 UNTYPED = "UNTYPED"  # Written for tools that need a label on every span.
 _PLACEHOLDER_TYPES = {"", "DEFAULT", UNTYPED}
 
-Span = tuple[int, int]
 Counting = Callable[[int], int]  # From an offset as some tool counts it to one in code points.
 
 _ASTRAL = "[\U00010000-\U0010ffff]"

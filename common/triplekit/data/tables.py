@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from triplekit.data.sources import MAX_RECORD_CHARACTERS, BrokenRecord, Lines, Rejected, UnreadableFile, check_decoded
+from triplekit.data.sources import BrokenRecord, Lines, Rejected, UnreadableFile, check_decoded
+from triplekit.records import MAX_CHARACTERS
 
 TABLE_SUFFIXES = {".csv", ".tsv"}
 TEXT_COLUMNS = ("text", "sentence", "senttext", "sent", "content", "body", "document", "abstract", "passage")
@@ -69,7 +70,7 @@ def _as_header(line: str, delimiter: str) -> Header:
 
 def read_rows(lines: Lines, header: Header, needed: list[str]) -> Iterator[Row | Rejected]:
     """The rows under the header. Empty rows and repeats of the header are passed over."""
-    csv.field_size_limit(MAX_RECORD_CHARACTERS)
+    csv.field_size_limit(MAX_CHARACTERS)
     while next(lines) != header.line:
         pass
     for column in needed:

@@ -3,8 +3,9 @@
 import tensorflow as tf
 
 from triplekit.export.wordpiece import GraphWordPiece, has_graph_form
-from triplekit.inference.compiled import TOKENS, CompiledNetwork
-from triplekit.modeling.network import Tensors, TripleNetwork
+from triplekit.inference.compiled import CompiledNetwork
+from triplekit.inference.encoding import TOKENS
+from triplekit.modeling.network import Tensors
 from triplekit.storage import RunConfig
 from triplekit.text.tokenizer import Tokenizer
 
@@ -19,11 +20,11 @@ _COLUMNS = {
 
 
 class ServingModule(tf.Module):
-    def __init__(self, network: TripleNetwork, config: RunConfig, tokenizer: Tokenizer) -> None:
+    def __init__(self, compiled: CompiledNetwork, config: RunConfig, tokenizer: Tokenizer) -> None:
         super().__init__()
-        self.network_weights = [variable.value for variable in network.weights]
+        self.network_weights = [variable.value for variable in compiled.network.weights]
         self.wordpiece = GraphWordPiece(tokenizer) if has_graph_form(tokenizer) else None
-        self._compiled = CompiledNetwork(network, config.windowing.max_length)
+        self._compiled = compiled
         self._config = config
         self._special_ids = (tokenizer.open_id, tokenizer.close_id)
 

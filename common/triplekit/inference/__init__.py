@@ -1,3 +1,11 @@
-"""Using a trained network."""
+"""Running a trained network on text."""
 
-PRECISIONS = ("float32", "int8")
+from triplekit.errors import InputError
+
+PRECISIONS = ("float32", "bfloat16", "int8")
+
+
+def checked_threshold(threshold: float) -> float:
+    if not 0 < threshold <= 1:
+        raise InputError(f"The threshold must be above 0 and at most 1, not {threshold}.")
+    return threshold

@@ -6,24 +6,37 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import tensorflow as tf
 
+from triplekit.inference.encoding import compiled_encode
+from triplekit.inference.products import narrow_for_inference
 from triplekit.modeling.network import Tensors, TripleNetwork
+from triplekit.modeling.weights import load_network
+from triplekit.storage import RunConfig, RunFolder
 
-TOKENS = tf.TensorSpec((None, None), tf.int32)
 _VECTOR = tf.TensorSpec((None,), tf.int32)
-# XLA compiles once for each shape, so a batch is padded to one of these lengths, and to 1, 4 or all of its rows.
-_LENGTHS = (16, 24, 32, 40, 48, 64, 80, 96, 128, 192, 256, 384)
+# XLA compiles once for each shape, so a batch is padded to one of these lengths, and to one of these rows or to all.
+_LENGTHS = (16, 24, 32, 40, 48, 56, 64, 80, 96, 128, 192, 256, 384)
+_ROWS = (1, 2, 4, 8)
+_FEW_WINDOWS = 64  # Up to here, a batch may leave rows unfilled rather than pad short windows to a long one's length.
 
 
 class CompiledNetwork:
     """`Extractor` and the SavedModel both sort windows, longest first, and call `read_batch` until none is left."""
 
     def __init__(self, network: TripleNetwork, max_length: int, xla: bool = True) -> None:
-        self._network = network
+        self.network = network
         self._lengths = [*(length for length in _LENGTHS if length < max_length), max_length]
-        self._batch_tokens = 16384 if tf.config.list_logical_devices("GPU") else 1024
-        self._encode = tf.function(network.encode, input_signature=[TOKENS, TOKENS], jit_compile=xla, autograph=False)
+        # The tokens in a full batch, and what a batch costs besides its tokens, counted in tokens.
+        self._batch_tokens, self._overhead = (16384, 4096) if tf.config.list_logical_devices("GPU") else (1024, 48)
+        self._encode = compiled_encode(network, xla)
         signature = [_VECTOR, _VECTOR, _VECTOR, tf.TensorSpec((), tf.float32)]
         self.read_batch = tf.function(self._read_batch, input_signature=signature, autograph=False)
+
+    @classmethod
+    def load(cls, run: RunFolder, config: RunConfig, precision: str) -> "CompiledNetwork":
+        network = load_network(run, config)
+        if precision != "float32":
+            narrow_for_inference(network.backbone, precision)
+        return cls(network, config.windowing.max_length)
 
     def _read_batch(self, token_ids: tf.Tensor, starts: tf.Tensor, lengths: tf.Tensor, threshold: tf.Tensor) -> Tensors:
         """Reads the first windows, as many as fill a batch. Each lies in `token_ids` at its start, for its length.
@@ -33,16 +46,24 @@ class CompiledNetwork:
         """
         steps = tf.constant(self._lengths)
         length = steps[tf.searchsorted(steps, lengths[:1])[0]]
-        full = tf.maximum(1, self._batch_tokens // length)
-        count = tf.minimum(full, tf.size(lengths))
-        spare_rows = [[0, tf.where(count == 1, 1, tf.where(count <= 4, tf.minimum(4, full), full)) - count]]
+        rows = self._rows(lengths, length)
+        count = tf.minimum(rows, tf.size(lengths))
+        spare_rows = [[0, rows - count]]
         mask = tf.sequence_mask(tf.pad(lengths[:count], spare_rows), length, tf.int32)
         batch = mask * tf.gather(token_ids, mask * (tf.pad(starts[:count], spare_rows)[:, None] + tf.range(length)))
-        decoded = self._network.extract(batch, mask, threshold, self._encode)
+        decoded = self.network.extract(batch, mask, threshold, self._encode)
         decoded.setdefault("types", tf.zeros_like(decoded["spans"][..., :2]))
         filled = tf.cast(tf.where(decoded["score"][:count] > 0), tf.int32)
         triples = {name: tf.gather_nd(decoded[name], filled) for name in ("spans", "relation", "score", "types")}
         return {**triples, "window": filled[:, 0], "overflow": decoded["overflow"][:count]}
+
+    def _rows(self, lengths: tf.Tensor, length: tf.Tensor) -> tf.Tensor:
+        """A full batch or, of a few windows, the number of rows that reads real tokens at the least cost."""
+        full = tf.maximum(1, self._batch_tokens // length)
+        choices = tf.minimum(tf.stack([*_ROWS, full]), full)
+        real_tokens = tf.gather(tf.cumsum(lengths[:full]), tf.minimum(choices, tf.size(lengths)) - 1)
+        cheapest = choices[tf.argmax(real_tokens / (choices * length + self._overhead))]
+        return tf.where(tf.size(lengths) <= _FEW_WINDOWS, cheapest, full)
 
     def read(
         self, windows: Sequence[Sequence[int]], threshold: float
@@ -60,5 +81,6 @@ class CompiledNetwork:
     def warm_up(self, threshold: float) -> None:
         """Compiles every shape now."""
         for length in self._lengths:
-            for rows in (1, 4, self._batch_tokens // length):
+            full = max(1, self._batch_tokens // length)
+            for rows in {min(rows, full) for rows in (*_ROWS, full)}:
                 list(self.read([[0] * length] * rows, threshold))

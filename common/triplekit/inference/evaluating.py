@@ -2,6 +2,7 @@
 
 import logging
 import os
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from triplekit.data.datasets import find_split
@@ -13,9 +14,9 @@ from triplekit.evaluation.report import build_report
 from triplekit.evaluation.seen import SeenFacts
 from triplekit.files import PathLike
 from triplekit.inference.extractor import Extractor
+from triplekit.inference.opening import open_run
 from triplekit.ledger import Ledger
 from triplekit.records import Record, Triple
-from triplekit.storage import RunFolder
 
 logger = logging.getLogger(__name__)
 
@@ -45,18 +46,19 @@ def evaluate(
 def predict_labelled(
     run: PathLike, dataset: PathLike | None, test: PathLike | None, precision: str, threshold: float | None
 ) -> Predictions:
-    folder = RunFolder(os.fspath(run))
-    relations = folder.read_config().relations
+    opened = open_run(run, precision, threshold)
     if (dataset is None) == (test is None):
         raise InputError("Give the labelled data as either a dataset or a test file.")
     path = find_split(os.fspath(dataset), "test") if dataset is not None else test
     if path is None:
         raise InputError(f"{dataset} has no file named like test.jsonl. Name the file with --test.")
+    if opened.config.training["sources"]["dev"] == str(Path(path).resolve()):
+        logger.warning("The run's epoch and threshold were chosen on %s, so this score flatters it.", path)
     ledger = Ledger()
     gold = read_labelled(os.fspath(path), ledger, require_triples=False)
     ledger.warn()
     if not any(record.triples for record in gold):
         logger.warning("%s has no triple, so only its false alarms mean anything.", path)
-    warn_of_unknown_relations("test", gold, set(relations))
-    extractor = Extractor.load(folder.path, precision)
-    return Predictions(gold, extractor.extract([record.text for record in gold], threshold), folder.read_facts())
+    warn_of_unknown_relations("test", gold, set(opened.config.relations))
+    predicted = Extractor.of(opened).extract([record.text for record in gold])
+    return Predictions(gold, predicted, opened.folder.read_facts())

@@ -3,15 +3,15 @@
 import itertools
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from triplekit.errors import InputError
-from triplekit.inference import PRECISIONS
+from triplekit.files import PathLike
+from triplekit.inference import checked_threshold
+from triplekit.inference.opening import OpenRun, open_run
 from triplekit.inference.results import Results, Triples
-from triplekit.records import Entity, Triple
-from triplekit.runtime import start_tensorflow
-from triplekit.storage import RunConfig, RunFolder
+from triplekit.records import MAX_CHARACTERS, Entity, Triple
+from triplekit.storage import RunConfig
 from triplekit.text.tokenizer import Tokenizer, Tokens
 from triplekit.text.windows import Window
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-MAX_CHARACTERS = 100_000_000  # In one text.
 _TEXTS_AT_ONCE = _WINDOWS_AT_ONCE = 4096
 
 
@@ -33,20 +32,13 @@ class Extractor:
         self._network = network
 
     @classmethod
-    def load(cls, run: str | Path, precision: str = "float32") -> "Extractor":
-        """Opens the folder that training wrote. `precision` is "float32" or "int8"."""
-        if precision not in PRECISIONS:
-            raise InputError(f"The precision is one of {', '.join(PRECISIONS)}, not {precision!r}.")
-        folder = RunFolder(run)
-        config, tokenizer = folder.read_config(), folder.read_tokenizer()
-        folder.require_weights()
-        start_tensorflow()
+    def load(cls, run: PathLike, precision: str = "float32") -> "Extractor":
+        """Opens the folder that training wrote. `precision` is "float32", "bfloat16" or "int8"."""
+        return cls.of(open_run(run, precision))
 
-        from triplekit.inference.compiled import CompiledNetwork
-        from triplekit.modeling.weights import load_network
-
-        network = load_network(folder, config, precision)
-        return cls(config, tokenizer, CompiledNetwork(network, config.windowing.max_length))
+    @classmethod
+    def of(cls, run: OpenRun) -> "Extractor":
+        return cls(run.config, run.tokenizer, run.load_network())
 
     @property
     def relations(self) -> list[str]:
@@ -75,9 +67,7 @@ class Extractor:
         """Yields each text's triples, with False if a limit of the decoder made it leave out the weakest."""
         if isinstance(texts, str | bytes):
             raise InputError("extract takes a list of texts. For one text, call extract([text]).")
-        threshold = self.config.threshold if threshold is None else threshold
-        if not 0 < threshold <= 1:
-            raise InputError(f"The threshold must be above 0 and at most 1, not {threshold}.")
+        threshold = self.config.threshold if threshold is None else checked_threshold(threshold)
         checked = itertools.starmap(_checked, enumerate(texts, 1))
         while group := list(itertools.islice(checked, _TEXTS_AT_ONCE)):
             yield from self._extract_group(group, threshold)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import triplekit
 from triplekit.inference.extractor import Extractor
+from triplekit.inference.opening import open_run
 from triplekit.storage import RunFolder
 
 
@@ -17,9 +18,7 @@ class Model:
 
     def check(self) -> None:
         """Finds in an instant most of what would make `load` fail."""
-        folder = RunFolder(self.run)
-        folder.read_config()
-        folder.require_weights()
+        open_run(self.run, self.precision, self.threshold)
 
     def load(self) -> Extractor:
         return Extractor.load(self.run, self.precision)

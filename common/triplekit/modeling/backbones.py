@@ -1,4 +1,4 @@
-"""keras-hub backbones behind one call, whatever inputs and outputs their family has."""
+"""Backbones behind one call, whatever inputs and outputs their family has."""
 
 from typing import Any
 
@@ -7,6 +7,8 @@ import keras_hub
 
 from triplekit import pretrained
 from triplekit.errors import InputError
+from triplekit.modeling.lstm import LSTMBackbone
+from triplekit.recipe import LSTM
 
 
 def load_backbone(name: str, dropout: float) -> keras.Model:
@@ -22,15 +24,24 @@ def load_backbone(name: str, dropout: float) -> keras.Model:
 def build_backbone(description: dict[str, Any], dropout: float = 0.0) -> keras.Model:
     """A backbone with random weights, from what `pretrained.describe` returns."""
     arguments = dict(description)
-    return getattr(keras_hub.models, pretrained.FAMILIES[arguments.pop("family")])(**arguments, dropout=dropout)
+    family = arguments.pop("family")
+    backbone_type = LSTMBackbone if family == LSTM else getattr(keras_hub.models, pretrained.FAMILIES[family])
+    return backbone_type(**arguments, dropout=dropout)
+
+
+def transformer_blocks(backbone: keras.Model) -> list[keras.Layer]:
+    """In order. The last one's output is the backbone's."""
+    return list(getattr(backbone, "transformer_layers", []))
+
+
+def backbone_inputs(backbone: keras.Model, token_ids: Any, padding_mask: Any) -> dict[str, Any]:
+    inputs = {"token_ids": token_ids, "padding_mask": padding_mask}
+    return {**inputs, "segment_ids": keras.ops.zeros_like(token_ids)} if "segment_ids" in backbone.input else inputs
 
 
 def run_backbone(backbone: keras.Model, token_ids: Any, padding_mask: Any) -> Any:
     """[B, L] ids and mask -> [B, L, H] token vectors."""
-    inputs = {"token_ids": token_ids, "padding_mask": padding_mask}
-    if "segment_ids" in backbone.input:
-        inputs["segment_ids"] = keras.ops.zeros_like(token_ids)
     if hasattr(backbone, "pooled_dense"):
         backbone.pooled_dense.trainable = False  # Its output is not used, so it would get no gradient.
-    outputs = backbone(inputs)
+    outputs = backbone(backbone_inputs(backbone, token_ids, padding_mask))
     return outputs["sequence_output"] if isinstance(outputs, dict) else outputs

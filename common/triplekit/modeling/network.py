@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 from keras import ops
@@ -11,9 +11,20 @@ from triplekit.modeling.backbones import run_backbone
 from triplekit.modeling.layers import EntityTyper
 from triplekit.modeling.selection import Decoded
 from triplekit.modeling.tensors import Tensor
+from triplekit.records import Span
 from triplekit.settings import Settings
 
 Tensors = dict[str, Tensor]
+
+
+class TokenTable(NamedTuple):
+    """What a figure shows of one window. `title` may hold {subject} and {relation}."""
+
+    title: str
+    rows: str
+    columns: str
+    cells: Tensors  # Each is [L, L], from 0 to 1.
+    margin: Tensors  # Each is [L], from 0 to 1.
 
 
 class TripleNetwork(keras.Model):
@@ -22,7 +33,7 @@ class TripleNetwork(keras.Model):
     Inputs: `token_ids` and `padding_mask` [B, L], and the `samples` [B, S, sample_width] that the model's spec draws.
     Targets: `triples` [B, T, 5] as in `TokenTriple`, and `entities` [B, E, 3]. Sparse arrays are padded with -1.
 
-    A subclass makes its layers, calls this constructor, and implements the four methods that raise here. Weights with
+    A subclass makes its layers, calls this constructor, and implements the methods that raise here. Weights with
     a row for each relation are named `per_relation_...`, which lets a run start from one with other relations.
     """
 
@@ -76,8 +87,18 @@ class TripleNetwork(keras.Model):
         """The triples whose score reaches `threshold`. No score may depend on the threshold."""
         raise NotImplementedError
 
+    def relation_vectors(self) -> Tensor:
+        """[R, any width]: what the model has learned of each relation, for figures."""
+        raise NotImplementedError
+
+    def token_table(self, encoded: Tensors, padding_mask: Tensor, subject: Span, relation: int) -> TokenTable:
+        """How the model sees a batch of one window, given a subject's first and last token and a relation."""
+        raise NotImplementedError
+
     def encode(self, token_ids: Tensor, padding_mask: Tensor) -> Tensors:
-        tokens = run_backbone(self.backbone, token_ids, padding_mask)
+        return self.run_heads(run_backbone(self.backbone, token_ids, padding_mask), padding_mask)
+
+    def run_heads(self, tokens: Tensor, padding_mask: Tensor) -> Tensors:
         encoded = self.read_tokens(tokens, padding_mask)
         return {**encoded, "type_logits": self.typer(tokens)} if self.typer else encoded
 
@@ -98,15 +119,20 @@ class TripleNetwork(keras.Model):
             results["types"] = ops.stack(types, axis=-1)
         return results
 
+    def losses_of(self, inputs: Tensors, targets: Tensors, outputs: Tensors) -> Tensors:
+        """Each term, and their weighted sum as `loss`."""
+        terms = self.loss_terms(outputs, inputs["padding_mask"], targets["triples"])
+        if self.typer:
+            terms["type_loss"] = self.typer.loss(outputs["type_logits"], targets["entities"])
+        return {**terms, "loss": sum(weight * terms[name] for name, weight in self.term_weights.items())}
+
     def compute_loss(
         self, x: Any = None, y: Any = None, y_pred: Any = None, sample_weight: Any = None, training: bool = True
     ) -> Tensor:
-        terms = self.loss_terms(y_pred, x["padding_mask"], y["triples"])
-        if self.typer:
-            terms["type_loss"] = self.typer.loss(y_pred["type_logits"], y["entities"])
+        losses = self.losses_of(x, y, y_pred)
         for mean in self.term_means:
-            mean.update_state(terms[mean.name])
-        return sum(weight * terms[name] for name, weight in self.term_weights.items())
+            mean.update_state(losses[mean.name])
+        return losses["loss"]
 
     def get_config(self) -> dict[str, Any]:
         return {

@@ -17,13 +17,12 @@ def build_network(config: RunConfig, backbone: keras.Model) -> TripleNetwork:
     return network_type(backbone, config.model_config, len(config.relations), len(config.entity_types))
 
 
-def load_network(run: RunFolder, config: RunConfig, precision: str = "float32") -> TripleNetwork:
-    network = build_network(config, build_backbone(config.backbone))
+def load_network(run: RunFolder, config: RunConfig) -> TripleNetwork:
+    with keras.StatelessScope():  # Weights get their first values when it closes. Random ones would take a second.
+        network = build_network(config, build_backbone(config.backbone))
+        for variable in network.weights:
+            variable._initializer = keras.initializers.Zeros()
     load_weights(network, run.weights_path)
-    if precision == "int8":  # The backbone's matrix products are nearly all the work; the rest keeps its accuracy.
-        for layer in network.backbone._flatten_layers():
-            if isinstance(layer, keras.layers.Dense | keras.layers.EinsumDense):
-                layer.quantize("int8")
     return network
 
 

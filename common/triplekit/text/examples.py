@@ -52,7 +52,10 @@ class _Label(NamedTuple):
         return max(self.subject[1], self.object[1])
 
 
-def make_examples(records: Sequence[Record], tokenizer: Tokenizer, recipe: Recipe, ledger: Ledger) -> ExampleSet:
+def make_examples(
+    records: Sequence[Record], tokenizer: Tokenizer, recipe: Recipe, ledger: Ledger, listed: list[str] | None = None
+) -> ExampleSet:
+    """`listed` fixes the relations and their order, and must hold all of the records'."""
     tokenized = tokenizer.tokenize([record.text for record in records])
     rule = cast(MentionRule, recipe.mentions)
     labels = [list(_align(record, tokens, rule, ledger)) for record, tokens in zip(records, tokenized, strict=True)]
@@ -60,9 +63,9 @@ def make_examples(records: Sequence[Record], tokenizer: Tokenizer, recipe: Recip
     windowing = Windowing.for_labels(recipe.max_length, extents)
 
     triples = [triple for record in records for triple in record.triples]
-    relations = _indices({triple.relation for triple in triples})
+    relations = _indices(listed or sorted({triple.relation for triple in triples}))
     named_types = {entity.type for triple in triples for entity in (triple.subject, triple.object) if entity.type}
-    types = _indices(named_types if recipe.entity_types else set())
+    types = _indices(sorted(named_types) if recipe.entity_types else [])
 
     examples = []
     for index, (record, tokens, own) in enumerate(zip(records, tokenized, labels, strict=True)):
@@ -72,8 +75,8 @@ def make_examples(records: Sequence[Record], tokenizer: Tokenizer, recipe: Recip
     return ExampleSet(examples, tokenized, list(relations), list(types), windowing)
 
 
-def _indices(names: set[str]) -> dict[str, int]:
-    return {name: index for index, name in enumerate(sorted(names))}
+def _indices(names: list[str]) -> dict[str, int]:
+    return {name: index for index, name in enumerate(names)}
 
 
 def _align(record: Record, tokens: Tokens, rule: MentionRule, ledger: Ledger) -> Iterator[_Label]:

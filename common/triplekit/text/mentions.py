@@ -6,10 +6,9 @@ from typing import Literal
 
 import regex
 
-from triplekit.records import Entity, Triple
+from triplekit.records import Entity, Span, Triple
 
 MentionRule = Literal["closest", "first"]
-Span = tuple[int, int]
 
 # A letter, mark or digit of a script that puts spaces between its words.
 _WORD = r"[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"

@@ -101,22 +101,26 @@ class Batches:
         return self._at(step)[1]
 
     def __getitem__(self, step: int) -> Batch:
+        return self.padded(step, 1)
+
+    def padded(self, step: int, row_multiple: int) -> Batch:
         """The inputs and targets that `TripleNetwork` describes. `step` counts from the start of the run."""
         bucket, examples = self._at(step)
+        rows = math.ceil(bucket.rows / row_multiple) * row_multiple
         rng = np.random.default_rng([self._seed, 1, step])
         samples = [
             self._spec.sample(self._config, item.triples, len(item.token_ids), self._relation_count, rng)
             for item in examples
         ]
-        token_ids = _pad([item.token_ids for item in examples], (bucket.rows, bucket.length))
+        token_ids = _pad([item.token_ids for item in examples], (rows, bucket.length))
         inputs = {
             "token_ids": np.maximum(token_ids, 0),
             "padding_mask": (token_ids >= 0).astype("int32"),
-            "samples": _pad(samples, (bucket.rows, bucket.samples, samples[0].shape[1])),
+            "samples": _pad(samples, (rows, bucket.samples, samples[0].shape[1])),
         }
         targets = {
-            "triples": _pad([item.triples for item in examples], (bucket.rows, bucket.triples, 5)),
-            "entities": _pad([item.entities for item in examples], (bucket.rows, bucket.entities, 3)),
+            "triples": _pad([item.triples for item in examples], (rows, bucket.triples, 5)),
+            "entities": _pad([item.entities for item in examples], (rows, bucket.entities, 3)),
         }
         return inputs, targets
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import os
 import random
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from triplekit.data.datasets import find_split
 from triplekit.data.reading import read_labelled
 from triplekit.errors import InputError
 from triplekit.evaluation.coverage import warn_of_negative_labels, warn_of_unknown_relations
+from triplekit.files import PathLike
 from triplekit.ledger import Ledger
 from triplekit.recipe import Recipe
 from triplekit.records import Record
@@ -29,6 +31,10 @@ class Sources:
     train: str | None = None
     dev: str | None = None
     test: str | None = None
+
+    @classmethod
+    def of(cls, *paths: PathLike | None) -> "Sources":
+        return cls(*(None if path is None else os.fspath(path) for path in paths))
 
     def path(self, split: str) -> Path | None:
         if file := getattr(self, split):

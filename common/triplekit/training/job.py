@@ -37,15 +37,14 @@ def train(
 
     Each flag is a keyword: `--learning-rate 3e-5` is `learning_rate=3e-5`.
     """
-    sources = Sources(*map(_text, (dataset, train, dev, test)))
+    sources = Sources.of(dataset, train, dev, test)
     given = {name: value for name, value in settings.items() if value is not None}
+    given |= {
+        name: str(Path(given[name]).expanduser().resolve()) for name in given.keys() & {"word_vectors", "relations"}
+    }
     request = Request(model, sources, _text(backbone), recipe, _text(init_from), given)
     run = RunFolder(_text(out) or _default_folder(request))
-    if resume and overwrite:
-        raise InputError("--resume continues a run and --overwrite replaces it. Give one of them.")
-    is_resumed = resume and run.config_path.exists()
-    if not is_resumed:
-        _check_is_free(run, request, overwrite)
+    is_resumed = check_is_free(run, request, resume, overwrite)
     plan = plan_resumed_run(request, run) if is_resumed else plan_new_run(request)
     plan.ledger.warn()
     start_tensorflow()  # Only now, so that a mistake above is reported at once.
@@ -60,7 +59,7 @@ def train(
                 return {"run": str(run.path), **metrics}
             trainer = Trainer(plan, run, is_resumed)
             if not is_resumed:
-                _check_is_free(run, request, overwrite)  # Another process may have been quicker.
+                check_is_free(run, request, False, overwrite)  # Another process may have been quicker.
                 _clear(run)
             return {"run": str(run.path), **trainer.fit()}
     except filelock.Timeout:
@@ -78,11 +77,16 @@ def _default_folder(request: Request) -> str:
     return f"runs/{request.model}-{Path(data).resolve().stem}"
 
 
-def _check_is_free(run: RunFolder, request: Request, overwrite: bool) -> None:
+def check_is_free(run: RunFolder, request: Request, resume: bool, overwrite: bool) -> bool:
+    """Refuses a folder that may not be written to. Returns whether it holds a run to continue."""
+    if resume and overwrite:
+        raise InputError("--resume continues a run and --overwrite replaces it. Give one of them.")
+    if resume and run.config_path.exists():
+        return True
     if run.path.exists() and not run.path.is_dir():
         raise InputError(f"{run.path} is a file. Give --out a folder.")
     if not any(path.exists() for path in run.contents):
-        return
+        return False
     try:
         run.read_config()
     except InputError:
@@ -91,6 +95,7 @@ def _check_is_free(run: RunFolder, request: Request, overwrite: bool) -> None:
         raise InputError("--init-from and --out are the same folder. Write the new run to another.")
     if not overwrite:
         raise InputError(f"{run.path} holds a run. Choose another --out, continue it with --resume, or --overwrite it.")
+    return False
 
 
 def _clear(run: RunFolder) -> None:

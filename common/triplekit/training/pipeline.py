@@ -5,7 +5,8 @@ import tensorflow as tf
 from triplekit.training.batches import Batch, Batches
 
 
-def batch_dataset(batches: Batches, first_step: int, stop_step: int) -> tf.data.Dataset:
+def batch_dataset(batches: Batches, first_step: int, stop_step: int, replicas: int = 1) -> tf.data.Dataset:
+    """Each batch gets the empty rows that let `replicas` devices share it equally."""
     # The sizes that vary with the bucket are left open, so that the step is traced once for all of them.
     specs = tf.nest.map_structure(
         lambda array: tf.TensorSpec((None, None, *array.shape[2:]), array.dtype), batches[first_step]
@@ -14,7 +15,7 @@ def batch_dataset(batches: Batches, first_step: int, stop_step: int) -> tf.data.
 
     def load(step: tf.Tensor) -> Batch:
         dtypes = [spec.dtype for spec in flat_specs]
-        tensors = tf.numpy_function(lambda step: tf.nest.flatten(batches[int(step)]), [step], dtypes)
+        tensors = tf.numpy_function(lambda step: tf.nest.flatten(batches.padded(int(step), replicas)), [step], dtypes)
         shaped = [tf.ensure_shape(tensor, spec.shape) for tensor, spec in zip(tensors, flat_specs, strict=True)]
         return tf.nest.pack_sequence_as(specs, shaped)
 

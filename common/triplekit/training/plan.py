@@ -7,16 +7,18 @@ from typing import Any
 
 from triplekit import pretrained
 from triplekit.data.datasets import NAMES
+from triplekit.data.relation_list import read_relation_list
 from triplekit.errors import InputError
 from triplekit.ledger import Ledger
 from triplekit.models import model_spec
-from triplekit.recipe import RECIPES, Recipe, default_backbone
+from triplekit.recipe import LSTM, RECIPES, Recipe, default_backbone
 from triplekit.settings import Settings, flag
 from triplekit.storage import RunConfig, RunFolder
 from triplekit.text.examples import ExampleSet, make_examples
 from triplekit.text.tokenizer import Tokenizer
 from triplekit.training.batches import Batches
 from triplekit.training.corpus import Corpus, Sources, read_corpus
+from triplekit.vocabulary import describe_lstm
 
 
 @dataclass(frozen=True)
@@ -56,13 +58,18 @@ def plan_new_run(request: Request) -> Plan:
             raise InputError(f"--init-from brings its own backbone, {name}. Leave --backbone out.")
     else:
         name = request.backbone or default_backbone(request.sources.dataset)
-        backbone, tokenizer = pretrained.describe(name), pretrained.load_tokenizer(name)
+        if name == LSTM:
+            backbone, tokenizer = describe_lstm((record.text for record in corpus.train), recipe.word_vectors)
+        else:
+            backbone, tokenizer = pretrained.describe(name), pretrained.load_tokenizer(name)
+    if recipe.word_vectors and (name != LSTM or earlier):
+        raise InputError("--word-vectors starts a new LSTM. Give --backbone lstm, and no --init-from.")
     if recipe.max_length > (limit := backbone["max_sequence_length"]):
         if "max_length" in request.settings:
             raise InputError(f"--max-length {recipe.max_length} is more than the {limit} tokens that {name} can read.")
         recipe = dataclasses.replace(recipe, max_length=limit)
-    data = _examples(corpus, tokenizer, recipe, ledger)
-    recipe = recipe.fitted_to(len(data.examples), backbone["hidden_dim"])
+    data = _examples(corpus, tokenizer, recipe, ledger, _listed_relations(recipe.relations, corpus))
+    recipe = recipe.fitted_to(len(data.examples), backbone)
     training = {
         "sources": _absolute_sources(request.sources),
         "data_fingerprint": corpus.fingerprint(),
@@ -76,6 +83,14 @@ def plan_new_run(request: Request) -> Plan:
         request.model, model_config, backbone, data.relations, data.entity_types, data.windowing, threshold, training
     )
     return Plan(config, recipe, tokenizer, corpus, Batches(data.examples, config, recipe), ledger)
+
+
+def check_request(request: Request) -> None:
+    """The checks of `plan_new_run` that need no data: the settings, and the backbone."""
+    assert request.model and request.backbone
+    _settings(request, request.model, None)
+    if request.backbone != LSTM:
+        pretrained.describe(request.backbone)
 
 
 def plan_resumed_run(request: Request, run: RunFolder) -> Plan:
@@ -99,7 +114,7 @@ def plan_resumed_run(request: Request, run: RunFolder) -> Plan:
     corpus = read_corpus(sources, recipe, ledger)
     if corpus.fingerprint() != training["data_fingerprint"]:
         raise InputError(f"The training or dev data is not what {run.path} was started with. {advice}")
-    examples = _examples(corpus, tokenizer, recipe, ledger).examples
+    examples = _examples(corpus, tokenizer, recipe, ledger, config.relations).examples
     return Plan(config, recipe, tokenizer, corpus, Batches(examples, config, recipe), ledger)
 
 
@@ -107,7 +122,7 @@ def _settings(request: Request, model: str, earlier: RunConfig | None) -> tuple[
     spec = model_spec(model)
     if request.recipe not in (None, *RECIPES):
         raise InputError(f"--recipe is one of {', '.join(RECIPES)}, not {request.recipe!r}.")
-    values = spec.paper_settings(request.sources.dataset) if request.recipe == "paper" else {}
+    values = spec.paper_settings(request.sources.dataset, request.backbone) if request.recipe == "paper" else {}
     if earlier and earlier.model == model and request.recipe is None:
         values = dataclasses.asdict(earlier.model_config)
     values |= request.settings
@@ -117,8 +132,21 @@ def _settings(request: Request, model: str, earlier: RunConfig | None) -> tuple[
     return Recipe(**shared), spec.config_type(**values)
 
 
-def _examples(corpus: Corpus, tokenizer: Tokenizer, recipe: Recipe, ledger: Ledger) -> ExampleSet:
-    data = make_examples(corpus.train, tokenizer, recipe, ledger)
+def _listed_relations(path: str | None, corpus: Corpus) -> list[str] | None:
+    if path is None:
+        return None
+    listed = read_relation_list(path)
+    known = set(listed)
+    for record in corpus.train:
+        if unlisted := {triple.relation for triple in record.triples} - known:
+            raise InputError(f"{record.place}: the relation {min(unlisted)!r} is not in {path}. Add it there.")
+    return listed
+
+
+def _examples(
+    corpus: Corpus, tokenizer: Tokenizer, recipe: Recipe, ledger: Ledger, relations: list[str] | None
+) -> ExampleSet:
+    data = make_examples(corpus.train, tokenizer, recipe, ledger, relations)
     if not any(example.triples for example in data.examples):
         raise InputError("\n".join(["The training data has no usable triple.", *ledger.summary()]))
     return data
@@ -126,7 +154,7 @@ def _examples(corpus: Corpus, tokenizer: Tokenizer, recipe: Recipe, ledger: Ledg
 
 def _absolute(name: str | None) -> str | None:
     """Paths are recorded in full, so that --resume works from any folder."""
-    return str(Path(name).resolve()) if name and Path(name).exists() else name
+    return str(Path(name).resolve()) if name and name != LSTM and Path(name).exists() else name
 
 
 def _absolute_sources(sources: Sources) -> dict[str, str | None]:

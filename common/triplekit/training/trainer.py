@@ -2,12 +2,11 @@
 
 import dataclasses
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from typing import Any
 
 import keras
-import tensorflow as tf
 
 from triplekit.evaluation.report import build_report
 from triplekit.evaluation.seen import SeenFacts
@@ -15,17 +14,20 @@ from triplekit.evaluation.thresholds import fit_threshold
 from triplekit.files import write_json
 from triplekit.inference.compiled import CompiledNetwork
 from triplekit.inference.extractor import Extractor
-from triplekit.modeling.backbones import build_backbone, load_backbone
-from triplekit.modeling.network import TripleNetwork
-from triplekit.modeling.weights import build_network, load_weights, save_weights, transfer_weights
+from triplekit.modeling.weights import load_weights, save_weights, view
 from triplekit.records import Record, Triple
 from triplekit.storage import RunFolder
 from triplekit.training.checkpoint import Checkpoint
+from triplekit.training.devices import choose_strategy
 from triplekit.training.dropout import use_philox_dropout
 from triplekit.training.monitoring import Monitor
 from triplekit.training.optimizer import build_optimizer
 from triplekit.training.pipeline import batch_dataset
 from triplekit.training.plan import Plan
+from triplekit.training.precision import build_in_mixed_precision
+from triplekit.training.projector import write_projector
+from triplekit.training.starting import starting_network
+from triplekit.training.step import compile_step
 
 logger = logging.getLogger(__name__)
 
@@ -39,12 +41,10 @@ class Trainer:
         self.plan, self.run, recipe = plan, run, plan.recipe
         has_checkpoint = is_resumed and run.checkpoint_path.exists()
         keras.utils.set_random_seed(recipe.seed)
-        with _dtype_policy(recipe.mixed_precision):
-            self.network = self._starting_network(has_checkpoint)
-        use_philox_dropout(self.network)
-        optimizer = build_optimizer(self.network, recipe, plan.batches.steps_per_epoch)
-        self.network.compile(optimizer=optimizer, jit_compile=recipe.xla)
-        self.network.optimizer.build(self.network.trainable_variables)
+        with choose_strategy(recipe.all_gpus).scope():
+            self.network = build_in_mixed_precision(lambda: starting_network(plan, has_checkpoint), recipe)
+            use_philox_dropout(self.network)
+            compile_step(self.network, build_optimizer(self.network, recipe, plan.batches.steps_per_epoch), recipe.xla)
         self.checkpoint = Checkpoint(self.network, run.checkpoint_path, recipe.checkpoint_seconds)
         if has_checkpoint:
             self.checkpoint.restore()
@@ -52,17 +52,6 @@ class Trainer:
         self.progress = self.checkpoint.progress
         compiled = CompiledNetwork(self.network, recipe.max_length, recipe.xla)
         self.extractor = Extractor(plan.config, plan.tokenizer, compiled)
-
-    def _starting_network(self, has_checkpoint: bool) -> TripleNetwork:
-        config, dropout = self.plan.config, self.plan.recipe.backbone_dropout
-        init_from = config.training["init_from"]
-        if not (has_checkpoint or init_from):
-            return build_network(config, load_backbone(config.training["backbone"], dropout))
-        network = build_network(config, build_backbone(config.backbone, dropout))
-        if not has_checkpoint:
-            fresh = transfer_weights(network, config, RunFolder(init_from))
-            logger.info("Starting from %s; %d of %d weights are new.", init_from, fresh, len(network.weights))
-        return network
 
     def fit(self) -> dict[str, Any]:
         plan, run, progress = self.plan, self.run, self.progress
@@ -89,8 +78,9 @@ class Trainer:
     def _fit_epoch(self, epoch: int, monitor: Monitor) -> None:
         """One `fit` for each epoch, since a resumed run's first is shorter than the others."""
         stop_step = (epoch + 1) * self.plan.batches.steps_per_epoch
+        replicas = self.network.distribute_strategy.num_replicas_in_sync
         if self.progress.step < stop_step:
-            dataset = batch_dataset(self.plan.batches, self.progress.step, stop_step)
+            dataset = batch_dataset(self.plan.batches, self.progress.step, stop_step, replicas)
             callbacks = [self.checkpoint, monitor]
             self.network.fit(
                 dataset, initial_epoch=epoch, epochs=epoch + 1, callbacks=callbacks, shuffle=False, verbose=0
@@ -121,8 +111,9 @@ class Trainer:
 
     def _finish(self) -> dict[str, Any]:
         results = {}
+        load_weights(self.network, self.run.weights_path)
+        write_projector(self.run.logs_path, self.plan.config.relations, view(self.network.relation_vectors()))
         if test := self.plan.corpus.test:
-            load_weights(self.network, self.run.weights_path)
             predicted = self.extractor.extract([record.text for record in test], self.progress.best["threshold"])
             results["test"] = build_report(test, predicted, seen=self.run.read_facts())
         metrics = self._write_metrics(finished=True, **results)
@@ -143,17 +134,3 @@ class Trainer:
         }
         write_json(self.run.metrics_path, metrics)
         return metrics
-
-
-@contextmanager
-def _dtype_policy(mixed_precision: bool | None) -> Iterator[None]:
-    """Layers made inside compute in 16 bits if asked or, when that is left open, on a GPU."""
-    gpus = tf.config.list_physical_devices("GPU")
-    previous = keras.config.dtype_policy()
-    if mixed_precision or (mixed_precision is None and gpus):
-        capabilities = [tf.config.experimental.get_device_details(gpu).get("compute_capability", (0,)) for gpu in gpus]
-        keras.config.set_dtype_policy("mixed_bfloat16" if all(c[0] >= 8 for c in capabilities) else "mixed_float16")
-    try:
-        yield
-    finally:
-        keras.config.set_dtype_policy(previous)

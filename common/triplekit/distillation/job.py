@@ -1,0 +1,114 @@
+"""`triplekit.distill`: a teacher labels texts, and a student trains on those and on the teacher's own data."""
+
+import dataclasses
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from triplekit.data.sources import Rejected
+from triplekit.data.texts import stream_texts
+from triplekit.data.writing import write_labelled
+from triplekit.distillation.variants import swapped_texts
+from triplekit.errors import InputError
+from triplekit.files import PathLike
+from triplekit.inference.extractor import Extractor
+from triplekit.inference.opening import OpenRun, open_run
+from triplekit.ledger import Ledger
+from triplekit.recipe import SMALL_BACKBONE, Recipe
+from triplekit.records import Record
+from triplekit.storage import RunFolder
+from triplekit.training.corpus import Corpus, Sources, read_corpus
+from triplekit.training.job import check_is_free
+from triplekit.training.job import train as train_model
+from triplekit.training.plan import Request, check_request
+
+logger = logging.getLogger(__name__)
+
+_INHERITED = ("max_length", "mentions", "entity_types")
+
+
+def distill(
+    run: PathLike,
+    backbone: PathLike = SMALL_BACKBONE,
+    *,
+    out: PathLike,
+    unlabelled: Sequence[PathLike] | PathLike = (),
+    column: str | None = None,
+    variants: int = 1,
+    dataset: PathLike | None = None,
+    train: PathLike | None = None,
+    dev: PathLike | None = None,
+    test: PathLike | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Does what the `distill` command does, and returns what `train` returns. Other keywords are `train`'s settings."""
+    teacher, student = open_run(run), RunFolder(out)
+    if student.path.resolve() == teacher.folder.path.resolve():
+        raise InputError("--out is the teacher's own folder. Write the student to another.")
+    if variants < 0:
+        raise InputError(f"--variants must be at least 0, not {variants}.")
+    inherited = {name: teacher.config.training["settings"][name] for name in _INHERITED}
+    settings = inherited | {name: value for name, value in settings.items() if value is not None}
+    sources = Sources.of(dataset, train, dev, test)
+    if not (sources.dataset or sources.train):
+        given = {split: path for split, path in dataclasses.asdict(sources).items() if path}
+        sources = Sources(**teacher.config.training["sources"] | given)
+    request = Request(teacher.config.model, sources, os.fspath(backbone), None, None, settings)
+
+    labels = {split: student.path / f"distillation-{split}.jsonl" for split in ("train", "dev")}
+    is_resumed = check_is_free(student, request, resume, overwrite)
+    if is_resumed and (metrics := student.read_metrics()).get("finished"):
+        logger.info("%s has already finished.", student.path)
+        return {"run": str(student.path), **metrics}
+    if not is_resumed:
+        check_request(request)  # Before the labelling, which can take hours.
+        corpus = _teachers_corpus(teacher, sources)
+        paths = [unlabelled] if isinstance(unlabelled, str | os.PathLike) else unlabelled
+        texts = [*_unlabelled_texts(paths, column), *swapped_texts(corpus.train, variants, settings.get("seed", 0))]
+        write_labelled([*corpus.train, *_label(teacher, texts, corpus)], labels["train"], "records", Ledger())
+        write_labelled(corpus.dev, labels["dev"], "records", Ledger())
+    metrics = train_model(
+        request.model,
+        train=labels["train"],
+        dev=labels["dev"],
+        test=sources.path("test"),
+        backbone=backbone,
+        out=out,
+        resume=resume,
+        overwrite=overwrite,
+        **settings,
+    )
+    for path in labels.values():  # They hold the user's texts, and a finished run gets passed around.
+        path.unlink()
+    return metrics
+
+
+def _teachers_corpus(teacher: OpenRun, sources: Sources) -> Corpus:
+    """With the teacher's recipe, so that the same texts are held out."""
+    if sources.train and not Path(sources.train).exists():
+        raise InputError(f"The teacher's training data, {sources.train}, is not there. Name it with --train FILE.")
+    return read_corpus(sources, Recipe(**teacher.config.training["settings"]), Ledger())
+
+
+def _unlabelled_texts(paths: Sequence[PathLike], column: str | None) -> Iterator[str]:
+    for record in stream_texts([os.fspath(path) for path in paths], column=column):
+        if isinstance(record, Rejected):
+            raise InputError(f"{record}. Mend or remove it.")
+        yield record.text
+
+
+def _label(teacher: OpenRun, texts: list[str], corpus: Corpus) -> list[Record]:
+    """Texts with labels of their own are passed over, so dev and test stay unseen."""
+    labelled = {record.text for record in (*corpus.train, *corpus.dev, *corpus.test)}
+    new = [text for text in dict.fromkeys(texts) if text not in labelled]
+    if not new:
+        raise InputError("The teacher has no new text to label. Give --unlabelled FILE, or --variants 1.")
+    logger.info("The teacher labels %d texts; %d more repeat others or have labels.", len(new), len(texts) - len(new))
+    found = Extractor.of(teacher).extract(tqdm(new, unit="text", mininterval=5, leave=False))
+    return [Record(text, tuple(triples)) for text, triples in zip(new, found, strict=True)]

@@ -1,0 +1,1 @@
+"""The papers' figures, for any run. They need the `figures` extra."""

@@ -1,0 +1,67 @@
+"""The backbone of TDEER-LSTM (equation 1 of its paper), which either model can use."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from triplekit.modeling.layers import ConfiguredLayer
+from triplekit.modeling.tensors import Tensor, small_normal
+from triplekit.vocabulary import SPECIAL_WORDS
+
+
+@keras.saving.register_keras_serializable("triplekit")
+class WordDropout(ConfiguredLayer):
+    """In training, replaces some words by the unknown word, which the training data otherwise never holds."""
+
+    def __init__(self, rate: float, **kwargs: Any) -> None:
+        super().__init__({"rate": rate}, **kwargs)
+        self.drop = keras.layers.Dropout(rate, name="dropout")
+
+    def call(self, token_ids: Tensor, training: bool = False) -> Tensor:
+        is_kept = self.drop(ops.ones_like(token_ids, "float32"), training=training) > 0
+        return ops.where(
+            ops.logical_or(is_kept, token_ids < len(SPECIAL_WORDS)), token_ids, SPECIAL_WORDS.index("[UNK]")
+        )
+
+
+@keras.saving.register_keras_serializable("triplekit")
+class LSTMBackbone(keras.Model):
+    """Word vectors and a bidirectional LSTM, with the inputs and the output of a keras-hub backbone."""
+
+    def __init__(
+        self,
+        vocabulary_size: int,
+        embedding_dim: int,
+        hidden_dim: int,
+        max_sequence_length: int,
+        dropout: float = 0.0,
+        name: str = "lstm_backbone",
+    ) -> None:
+        # === Layers ===
+        self.token_embedding = keras.layers.Embedding(
+            vocabulary_size, embedding_dim, small_normal(0.1), name="token_embedding"
+        )
+        lstm = keras.layers.Bidirectional(
+            keras.layers.LSTM(hidden_dim // 2, return_sequences=True, name="lstm"), name="both_ways"
+        )
+
+        # === Functional graph ===
+        inputs = {name: keras.Input((None,), dtype="int32", name=name) for name in ("token_ids", "padding_mask")}
+        words = self.token_embedding(WordDropout(dropout / 5, name="word_dropout")(inputs["token_ids"]))
+        words = keras.layers.Dropout(dropout, name="embedding_dropout")(words)
+        is_real = inputs["padding_mask"] > 0
+        tokens = keras.layers.LayerNormalization(name="lstm_norm")(lstm(words, mask=is_real))
+        # This also sheds Keras' implicit mask, which the layers on top do not use.
+        super().__init__(inputs=inputs, outputs=ops.where(is_real[..., None], tokens, 0.0), name=name)
+
+        # === Config ===
+        self.hidden_dim = hidden_dim
+        self._arguments = (vocabulary_size, embedding_dim, hidden_dim, max_sequence_length, dropout, name)
+
+    def get_config(self) -> dict[str, Any]:
+        return {"arguments": list(self._arguments)}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> "LSTMBackbone":
+        return cls(*config["arguments"])

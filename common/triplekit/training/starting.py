@@ -1,0 +1,41 @@
+"""The network that a run starts from."""
+
+import logging
+
+import keras
+
+from triplekit.modeling.backbones import build_backbone, load_backbone
+from triplekit.modeling.network import TripleNetwork
+from triplekit.modeling.weights import build_network, transfer_weights
+from triplekit.recipe import LSTM
+from triplekit.storage import RunFolder
+from triplekit.training.google_checkpoint import in_hugging_face_layout
+from triplekit.training.plan import Plan
+from triplekit.vocabulary import with_word_vectors
+
+logger = logging.getLogger(__name__)
+
+
+def starting_network(plan: Plan, has_checkpoint: bool) -> TripleNetwork:
+    """With a checkpoint the weights are left random, since it will replace them."""
+    config, init_from = plan.config, plan.config.training["init_from"]
+    dropout = plan.recipe.backbone_dropout or 0.0
+    if not (has_checkpoint or init_from):
+        return build_network(config, _starting_backbone(plan, dropout))
+    network = build_network(config, build_backbone(config.backbone, dropout))
+    if not has_checkpoint:
+        fresh = transfer_weights(network, config, RunFolder(init_from))
+        logger.info("Starting from %s; %d of %d weights are new.", init_from, fresh, len(network.weights))
+    return network
+
+
+def _starting_backbone(plan: Plan, dropout: float) -> keras.Model:
+    config, recipe = plan.config, plan.recipe
+    if config.backbone["family"] != LSTM:
+        with in_hugging_face_layout(config.training["backbone"]) as name:
+            return load_backbone(name, dropout)
+    backbone = build_backbone(config.backbone, dropout)
+    if recipe.word_vectors:
+        table = backbone.token_embedding.embeddings
+        table.assign(with_word_vectors(table.numpy(), plan.tokenizer, recipe.word_vectors))
+    return backbone

@@ -1,0 +1,40 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import triplekit
+from triplekit.storage import read_arrays
+
+ROOT = Path(__file__).parents[2]
+# Virtual devices can only be set up before TensorFlow first runs, so this needs a process of its own.
+ON_TWO_DEVICES = f"""
+import sys
+sys.path[:0] = [{str(ROOT)!r}, {str(ROOT / "common")!r}]
+import tensorflow as tf
+(cpu,) = tf.config.list_physical_devices("CPU")
+tf.config.set_visible_devices([], "GPU")
+tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+from triplekit.cli.main import main
+sys.exit(main(sys.argv[1:]))
+"""
+
+
+def test_two_devices_train_as_one_does(model, tiny_backbone, hard_spans_path, tmp_path):
+    """Every row of a batch is the same window, with nothing random, so each half has the whole batch's gradient."""
+    (tmp_path / "train.jsonl").write_bytes(hard_spans_path.read_bytes().splitlines(keepends=True)[0] * 16)
+    sampled = {"tdeer": ("subject_negatives", "relation_negatives"), "onerel": ("pair_negatives",)}[model]
+    settings = {"model": model, "train": tmp_path / "train.jsonl", "dev": tmp_path / "train.jsonl"}
+    settings |= {"backbone": tiny_backbone, "epochs": 1, "batch_size": 4, "backbone_dropout": 0.0, "head_dropout": 0.0}
+    settings |= dict.fromkeys(sampled, 0)
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
+    flags += ["--no-mixed-precision", "--all-gpus", f"--out={tmp_path / 'two'}"]
+    shared = subprocess.run([sys.executable, "-c", ON_TWO_DEVICES, "train", *flags], capture_output=True, text=True)
+    assert shared.returncode == 0, shared.stderr
+    assert "shared among 2 devices" in shared.stderr
+
+    triplekit.train(**settings, mixed_precision=False, out=tmp_path / "one")
+    one, two = (dict(read_arrays(tmp_path / name / "weights.safetensors")) for name in ("one", "two"))
+    gaps = np.concatenate([np.abs(one[name] - two[name]).ravel() for name in one])
+    assert np.quantile(gaps, 0.99) < 1e-5  # Adam turns rounding errors into whole steps where a gradient is 0.
