@@ -2,6 +2,12 @@
 
 from triplekit.lazy import lazy_attributes
 
-_MODULES = {"OneRel": "model", "OneRelConfig": "config", "HornsScorer": "layers", "PairScreen": "layers"}
+_MODULES = {
+    "OneRel": "model",
+    "OneRelConfig": "config",
+    "HornsScorer": "layers",
+    "PairScreen": "layers",
+    "SpanChecker": "layers",
+}
 __all__ = list(_MODULES)
 __getattr__ = lazy_attributes(__name__, _MODULES)

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 import tensorflow as tf
+from tensorflow.core.protobuf import saved_model_pb2
 from tiny_backbone import bert_tokenizer, roberta_tokenizer
 
 from triplekit import Extractor, InputError
@@ -108,3 +109,15 @@ def test_the_graph_tokenizer_equals_the_runs_on_odd_text(lowercase):
 
 def test_only_wordpiece_has_a_graph_form():
     assert not has_graph_form(Tokenizer(roberta_tokenizer(["Tom"])))
+
+
+def test_an_export_without_xla_asks_for_no_compiler(trained_run, tmp_path):
+    def asks_for_xla(folder):
+        functions = saved_model_pb2.SavedModel.FromString((folder / "saved_model.pb").read_bytes())
+        return any(each.attr["_XlaMustCompile"].b for each in functions.meta_graphs[0].graph_def.library.function)
+
+    plain = export(trained_run, tmp_path / "plain", xla=False)
+    assert asks_for_xla(export(trained_run, tmp_path / "compiled"))
+    assert not asks_for_xla(plain)
+    model = tf.saved_model.load(plain)
+    assert model.signatures["serving_default"](text=tf.constant(["Tom married Ann."]))["count"].numpy().all()

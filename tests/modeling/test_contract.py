@@ -115,7 +115,7 @@ def test_padding_does_not_change_the_loss(model, config, network):
 
 
 def test_padding_batch_mates_and_xla_change_no_triple(model, config, network):
-    inputs, _ = random_batch(model, config, [9, 20, 7, 8])
+    inputs, _ = random_batch(model, config, [6, 20, 4, 7])
     windows = [
         ids[: mask.sum()].tolist() for ids, mask in zip(inputs["token_ids"], inputs["padding_mask"], strict=True)
     ]

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from keras import ops
 from networks import RELATIONS, decode_own_targets, model_config, random_batch, tiny_network
 
 from onerel_tf import HornsScorer
+from onerel_tf.decoding import decode
 from onerel_tf.mining import HardPairs
 from onerel_tf.tagging import HB_TB, HB_TE, HE_TE, horn_cells
 from triplekit.models import TokenTriple
@@ -51,3 +53,19 @@ def test_hard_pairs_are_the_likeliest_that_were_not_sampled():
     logits = np.full((1, 4, 4), -1e4, "float32")
     logits[0, 1, 2], logits[0, 2, 1] = 5, 1
     assert HardPairs(2)(np.array([[[1, 2]]], "int32"), logits).numpy().tolist() == [[[1, 2], [2, 1], [-1, -1]]]
+
+
+@pytest.mark.parametrize("is_checked", [False, True])
+def test_horns_on_two_mentions_make_no_long_entity(is_checked):
+    """The subject is at 1-2 and again at 5-6, and the object at 8. HE-TE prefers the second mention."""
+    horns, spans = np.zeros((10, 10, 3, 1), "float32"), np.full((1, 2, 10, 10), -10, "float32")
+    horns[1, 8, [HB_TB, HB_TE]], horns[2, 8, HE_TE], horns[6, 8, HE_TE] = 0.9, 0.4, 0.9
+    spans[0, 0, 1, 2] = spans[0, 1, 8, 8] = 10
+    found = decode(
+        model_config("onerel"),
+        ops.convert_to_tensor(horns.max(axis=(2, 3))[None]),
+        lambda pairs: ops.take(horns.reshape(100, 3, 1), pairs, axis=0),
+        0.3,
+        ops.convert_to_tensor(spans) if is_checked else None,
+    )
+    assert np.asarray(found.spans).tolist() == [[[1, 2 if is_checked else 6, 8, 8]]]

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from keras import ops
 from networks import decode_own_targets, masks, model_config, random_batch, tiny_network
 
 from tdeer_tf import RelationDetector, SpanTagger, TranslatingAttention
@@ -59,10 +60,10 @@ def test_without_attention_each_token_answers_from_its_own_value():
 
 def test_without_the_detector_every_relation_is_asked():
     config = model_config("tdeer", relation_detector=False, hard_negatives=0, candidate_threshold=0.001)
-    network, ids = tiny_network("tdeer", config, relations=300), np.array([[1, 5, 2]], "int32")
+    network, ids = tiny_network("tdeer", config, relations=300), ops.convert_to_tensor([[1, 5, 2]])
     inputs, targets = random_batch("tdeer", config, [7])
     assert "relation_loss" not in network.losses_of(inputs, targets, network(inputs))
-    found = network.extract(ids, np.ones_like(ids), 1e-9)
+    found = network.extract(ids, ops.ones_like(ids), 1e-9)
     assert sorted(np.asarray(found["relation"][0])) == list(range(300))
     assert not found["overflow"][0]
 

@@ -12,6 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--versioned", action="store_true", help="write FOLDER/1, then FOLDER/2 and so on, for TensorFlow Serving"
     )
+    parser.add_argument("--no-xla", action="store_true", help="for a server that was built without XLA; it is slower")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -20,4 +21,4 @@ def run(arguments: argparse.Namespace) -> None:
     out = arguments.out
     if arguments.versioned:
         out /= str(1 + max((int(path.name) for path in out.glob("*") if path.name.isdecimal()), default=0))
-    print(export(arguments.run, out, arguments.precision, arguments.threshold))
+    print(export(arguments.run, out, arguments.precision, arguments.threshold, not arguments.no_xla))

@@ -1,6 +1,7 @@
 """Parses the command line, runs one command, and turns a user's mistake into a message."""
 
 import argparse
+import gc
 import importlib
 import io
 import logging
@@ -44,6 +45,7 @@ def build_parser(command: str | None) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     _set_up_output()
+    gc.set_threshold(100_000)  # TensorFlow makes a million objects, and searching them for garbage takes seconds.
     try:
         if not original.is_original(words):
             return _run(words)

@@ -12,13 +12,17 @@ from triplekit.inference.opening import open_run
 logger = logging.getLogger(__name__)
 
 
-def export(run: PathLike, out: PathLike, precision: str = "float32", threshold: float | None = None) -> Path:
+def export(
+    run: PathLike, out: PathLike, precision: str = "float32", threshold: float | None = None, xla: bool = True
+) -> Path:
     """Writes a SavedModel to the new folder `out`, with the run's tokenizer under assets.extra."""
     opened, out = open_run(run, precision, threshold), Path(out).expanduser()
+    if precision != "float32" and not xla:
+        raise InputError(f"--precision {precision} needs XLA. Leave one of it and --no-xla out.")
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} exists and is not an empty folder. Choose another --out, or remove it.")
     out.parent.mkdir(parents=True, exist_ok=True)
-    network = opened.load_network()
+    network = opened.load_network(xla)
 
     import tensorflow as tf
 

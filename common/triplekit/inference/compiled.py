@@ -32,11 +32,11 @@ class CompiledNetwork:
         self.read_batch = tf.function(self._read_batch, input_signature=signature, autograph=False)
 
     @classmethod
-    def load(cls, run: RunFolder, config: RunConfig, precision: str) -> "CompiledNetwork":
+    def load(cls, run: RunFolder, config: RunConfig, precision: str, xla: bool) -> "CompiledNetwork":
         network = load_network(run, config)
         if precision != "float32":
             narrow_for_inference(network.backbone, precision)
-        return cls(network, config.windowing.max_length)
+        return cls(network, config.windowing.max_length, xla)
 
     def _read_batch(self, token_ids: tf.Tensor, starts: tf.Tensor, lengths: tf.Tensor, threshold: tf.Tensor) -> Tensors:
         """Reads the first windows, as many as fill a batch. Each lies in `token_ids` at its start, for its length.

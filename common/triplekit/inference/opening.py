@@ -22,11 +22,11 @@ class OpenRun:
     tokenizer: Tokenizer
     precision: str
 
-    def load_network(self) -> "CompiledNetwork":
+    def load_network(self, xla: bool = True) -> "CompiledNetwork":
         start_tensorflow()
         from triplekit.inference.compiled import CompiledNetwork
 
-        return CompiledNetwork.load(self.folder, self.config, self.precision)
+        return CompiledNetwork.load(self.folder, self.config, self.precision, xla)
 
 
 def open_run(run: PathLike, precision: str = "float32", threshold: float | None = None) -> OpenRun:

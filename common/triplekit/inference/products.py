@@ -26,7 +26,8 @@ def narrow_for_inference(backbone: keras.Model, precision: str) -> None:
     """Replaces each kernel by a "bfloat16" or an "int8" one. The network can no longer be trained or saved as a run."""
     for layer, inputs in _projections(backbone):
         rows = view(layer.kernel).reshape(inputs, -1).T  # A row for each output is the layout that XLA reads fastest.
-        del layer._kernel
+        layer._untrack_variable(layer._kernel)
+        layer._kernel = None  # `del` would run the garbage collector, which takes longer than all the rest.
         layer._tracker.unlock()
         layer.call = _call_with(layer, inputs, {"int8": _int8, "bfloat16": _bfloat16}[precision](layer, rows))
 

@@ -1,0 +1,70 @@
+"""Trains rows of the tables in docs/, and keeps each one's scores in docs/metrics/. With no row, prints those.
+
+    python benchmarks/accuracy.py [ROW ...] [--runs FOLDER]
+
+A row that was stopped carries on, and one that has finished is only read.
+"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from tabulate import tabulate
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path[:0] = [str(ROOT), str(ROOT / "common")]
+
+from triplekit.cli.main import main as triplekit  # noqa: E402
+from triplekit.files import write_json  # noqa: E402
+from triplekit.recipe import SMALL_BACKBONE  # noqa: E402
+from triplekit.storage import RunFolder  # noqa: E402
+
+METRICS = ROOT / "docs" / "metrics"
+_LSTM = "--model tdeer --dataset webnlg_star --backbone lstm"
+_DRAWN = f"{_LSTM} --hard-negatives 0"
+_SMALL = f"--model onerel --dataset webnlg --backbone {SMALL_BACKBONE}"
+# The flags of `train` for each row.
+ROWS = {}
+
+
+def keep_scores(row, run):
+    """Numbers and settings only: no path, and none of the data's text."""
+    metrics, config = run.read_metrics(), run.read_config()
+    kept = {name: metrics[name] for name in ("best_epoch", "threshold", "seconds", "dev", "history", "test")}
+    kept["test"].pop("by_relation")
+    settings = {**config.training["settings"], **vars(config.model_config)}
+    write_json(METRICS / f"{row}.json", {"flags": ROWS[row], "settings": settings, **kept})
+
+
+def print_table():
+    lines = []
+    for row in ROWS:
+        if (path := METRICS / f"{row}.json").exists():
+            kept = json.loads(path.read_text(encoding="utf-8"))
+            test = kept["test"]
+            ratios = [kept["dev"]["f1"], test["precision"], test["recall"], test["f1"], test["unseen"]["f1"]]
+            epochs = f"{kept['best_epoch']} of {len(kept['history'])}"
+            lines.append([row, *(100 * ratio for ratio in ratios), epochs, round(kept["seconds"] / 60)])
+        else:
+            lines.append([f"{row} (not run)"])
+    headers = ["Row", "Dev F1", "Precision", "Recall", "Test F1", "Unseen F1", "Epoch", "Minutes"]
+    print(tabulate(lines, headers, "github", floatfmt=".1f"))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(ROWS))
+    parser.add_argument("--runs", type=Path, default=Path("runs"), help="where the runs go (default: runs)")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.rows) - set(ROWS):
+        parser.error(f"there is no row {min(unknown)}")
+    for row in arguments.rows:
+        if status := triplekit(["train", *ROWS[row].split(), "--out", str(arguments.runs / row), "--resume"]):
+            sys.exit(status)
+        keep_scores(row, RunFolder(arguments.runs / row))
+    print_table()
+
+
+if __name__ == "__main__":
+    main()
