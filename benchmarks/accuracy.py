@@ -21,11 +21,27 @@ from triplekit.recipe import SMALL_BACKBONE  # noqa: E402
 from triplekit.storage import RunFolder  # noqa: E402
 
 METRICS = ROOT / "docs" / "metrics"
-_LSTM = "--model tdeer --dataset webnlg_star --backbone lstm"
-_DRAWN = f"{_LSTM} --hard-negatives 0"
-_SMALL = f"--model onerel --dataset webnlg --backbone {SMALL_BACKBONE}"
+_LSTM = "--model tdeer --dataset webnlg_star --backbone lstm --batch-size 32 --batch-tokens 2048"
+_ABLATED = f"{_LSTM} --epochs 6 --hard-negatives 0"
+_MINILM = f"--backbone {SMALL_BACKBONE} --batch-tokens 2048 --no-mixed-precision"
+_ONEREL_MINILM = f"--model onerel {_MINILM} --no-span-check"
 # The flags of `train` for each row.
-ROWS = {}
+ROWS = {
+    "tdeer-webnlg_star-bert": "--model tdeer --dataset webnlg_star --epochs 8",
+    "onerel-webnlg-bert": "--model onerel --dataset webnlg --epochs 8",
+    "tdeer-webnlg_star-minilm": f"--model tdeer --dataset webnlg_star {_MINILM} --epochs 12",
+    "tdeer-conll04-minilm": f"--model tdeer --dataset conll04 {_MINILM} --epochs 10",
+    "onerel-conll04-minilm": f"{_ONEREL_MINILM} --dataset conll04 --epochs 10",
+    "onerel-webnlg-minilm": f"{_ONEREL_MINILM} --dataset webnlg --epochs 12",
+    "onerel-minus": f"{_ONEREL_MINILM} --dataset webnlg --epochs 12 --linear-scorer",
+    "tdeer-webnlg_star-lstm": f"{_LSTM} --epochs 10",
+    "ablation-none": _ABLATED,
+    "ablation-negatives": f"{_ABLATED} --subject-negatives 0 --relation-negatives 0",
+    "ablation-subject-negatives": f"{_ABLATED} --subject-negatives 0",
+    "ablation-relation-negatives": f"{_ABLATED} --relation-negatives 0",
+    "ablation-detector": f"{_ABLATED} --no-relation-detector",
+    "ablation-attention": f"{_ABLATED} --no-self-attention",
+}
 
 
 def keep_scores(row, run):

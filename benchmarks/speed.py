@@ -20,6 +20,7 @@ sys.path[:0] = [str(Path(__file__).resolve().parents[1] / folder) for folder in 
 import contenders  # noqa: E402
 
 from triplekit.data.texts import stream_texts  # noqa: E402
+from triplekit.recipe import DEFAULT_BACKBONE  # noqa: E402
 from triplekit.storage import RunFolder  # noqa: E402
 from triplekit.training.corpus import Sources  # noqa: E402
 
@@ -103,7 +104,8 @@ def main():
     print_table("Extraction, in sentences a second", reading_rows(runs, arguments.sentences, parts), READING)
     if "training" in parts:
         rows = [("", "Bare, XLA float32", measure(contenders.bare_training))]
-        rows += [(Path(run).name, "Default recipe", measure(contenders.training, run)) for run in runs]
+        comparable = [run for run in runs if RunFolder(run).read_config().training["backbone"] == DEFAULT_BACKBONE]
+        rows += [(Path(run).name, "Default recipe", measure(contenders.training, run)) for run in comparable]
         print_table("Training", rows, TRAINING)
     if "start" in parts:
         print_start(runs[0])

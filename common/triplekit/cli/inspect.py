@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--all", action="store_true", help="list every relation and every lost or repaired label")
     parser.add_argument(
-        "--backbone", metavar="HUB_ID|FOLDER", help=f"whose tokenizer to count with (default: {DEFAULT_BACKBONE})"
+        "--backbone", metavar="HUB_ID|FOLDER|lstm", help=f"whose tokenizer to count with (default: {DEFAULT_BACKBONE})"
     )
     parser.add_argument(
         "--max-length",

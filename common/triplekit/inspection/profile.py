@@ -20,10 +20,11 @@ from triplekit.evaluation.overlap import OVERLAP_CLASSES, overlap_classes
 from triplekit.inspection.ceiling import ceiling
 from triplekit.ledger import Ledger
 from triplekit.models import MODEL_PACKAGES, model_spec
-from triplekit.recipe import Recipe, default_backbone
+from triplekit.recipe import LSTM, Recipe, default_backbone
 from triplekit.records import Record
 from triplekit.text.examples import ExampleSet, make_examples
 from triplekit.text.tokenizer import Tokenizer
+from triplekit.vocabulary import describe_lstm
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +35,8 @@ def profile(source: str, backbone: str | None, recipe: Recipe) -> dict[str, Any]
     ledgers = {name: Ledger() for name in paths}
     splits = {name: read_labelled(paths[name], ledgers[name], require_triples=name != "test") for name in paths}
     backbone = backbone or default_backbone(source)
-    tokenizer = pretrained.load_tokenizer(backbone)
+    known_texts = (record.text for record in next(iter(splits.values())))
+    tokenizer = describe_lstm(known_texts, None)[1] if backbone == LSTM else pretrained.load_tokenizer(backbone)
     described = {name: _describe(records, tokenizer, recipe, ledgers[name]) for name, records in splits.items()}
     warn_of_negative_labels({relation for split in described.values() for relation in split["relations"]})
     if "train" in splits:
