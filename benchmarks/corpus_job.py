@@ -17,10 +17,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from triplekit.data.texts import stream_texts
-from triplekit.jobs.chunks import CHUNK_ITEMS
-from triplekit.jobs.workspace import Workspace
-from triplekit.records import Record
+sys.path[:0] = [str(Path(__file__).resolve().parents[1] / folder) for folder in (".", "common")]
+
+from triplekit.data.texts import stream_texts  # noqa: E402
+from triplekit.jobs.chunks import CHUNK_ITEMS  # noqa: E402
+from triplekit.jobs.workspace import Workspace  # noqa: E402
+from triplekit.records import Record  # noqa: E402
 
 COMMAND = [sys.executable, str(Path(__file__).parents[1] / "run.py"), "predict"]
 

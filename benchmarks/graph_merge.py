@@ -12,7 +12,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from triplekit.files import atomic_path
+sys.path[:0] = [str(Path(__file__).resolve().parents[1] / folder) for folder in (".", "common")]
+
+from triplekit.files import atomic_path  # noqa: E402
 
 RUN = Path(__file__).parents[1] / "run.py"
 

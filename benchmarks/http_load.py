@@ -19,8 +19,10 @@ from pathlib import Path
 
 import numpy as np
 
-from triplekit import Extractor, Record
-from triplekit.data.texts import stream_texts
+sys.path[:0] = [str(Path(__file__).resolve().parents[1] / folder) for folder in (".", "common")]
+
+from triplekit import Extractor, Record  # noqa: E402
+from triplekit.data.texts import stream_texts  # noqa: E402
 
 COMMAND = [sys.executable, str(Path(__file__).parents[1] / "run.py"), "serve"]
 HOST = "127.0.0.1"

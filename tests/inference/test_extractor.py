@@ -113,3 +113,11 @@ def test_results_are_lists_that_display_in_a_notebook(name_finder):
     assert results == [[results[0][0]], []]
     assert "&lt;b&gt;" in results._repr_html_()
     assert results[0]._repr_html_() in results._repr_html_()
+
+
+def test_short_texts_are_classed_by_their_padded_length(extractor):
+    short, alike, long = (extractor.batch_class(["Tom " * words]) for words in (2, 9, 70))
+    assert short == alike != long
+    assert extractor.batch_class(["Tom", "Ann"]) is extractor.batch_class(["Tom " * 1000]) is None
+    with pytest.raises(InputError, match="surrogate"):
+        extractor.batch_class(["\ud800"])

@@ -20,6 +20,9 @@ class StandIn:
     def warm_up(self):
         sys.stdin.readline()
 
+    def batch_class(self, texts):
+        return "long" if texts[:1] and texts[0].startswith("long") else None
+
     def extract_checked(self, texts, threshold=None):
         self.batches.append(texts)
         self.thresholds.append(threshold)

@@ -68,3 +68,9 @@ def test_a_closed_batcher_refuses(batcher, extractor):
     finish(batcher, extractor)
     with pytest.raises(Unavailable, match="stopping"):
         batcher.submit(["a"])
+
+
+def test_requests_of_one_class_run_together_oldest_first(batcher, extractor):
+    for text in ("long a", "b", "long c", "d"):
+        batcher.submit([text])
+    assert finish(batcher, extractor) == [["long a", "long c"], ["b", "d"]]

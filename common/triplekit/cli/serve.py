@@ -33,18 +33,18 @@ def run(arguments: argparse.Namespace) -> None:
         raise TriplekitError(
             'serve needs FastAPI and uvicorn. Install the extra, in a checkout with: pip install ".[serve]"'
         )
-    from triplekit.inference.extractor import Extractor
-    from triplekit.inference.opening import open_run
+    from triplekit.jobs.model import Model
     from triplekit.server.batching import Batcher
     from triplekit.server.listening import serving
 
     _check_flags(arguments)
-    opened = open_run(arguments.run, arguments.precision)
+    model = Model(arguments.run, arguments.precision)
+    model.check()
     batcher = Batcher(Limits(arguments.max_bytes, arguments.max_texts, arguments.max_queue), arguments.threshold)
     with serving(batcher, arguments.host, arguments.port) as server:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # Unwinds, so that requests in progress are answered.
         logger.info("Loading the model and compiling its shapes. Until then, %s/health answers 503.", server.url)
-        extractor = Extractor.of(opened)
+        extractor = model.load()
         extractor.warm_up()
         batcher.start(extractor)
         print(f"Ready at {server.url}", flush=True)

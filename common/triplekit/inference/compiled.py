@@ -15,7 +15,7 @@ from triplekit.storage import RunConfig, RunFolder
 _VECTOR = tf.TensorSpec((None,), tf.int32)
 # XLA compiles once for each shape, so a batch is padded to one of these lengths, and to one of these rows or to all.
 _LENGTHS = (16, 24, 32, 40, 48, 56, 64, 80, 96, 128, 192, 256, 384)
-_ROWS = (1, 2, 4, 8)
+_ROWS = (1, 2, 3, 4, 6, 8)
 _FEW_WINDOWS = 64  # Up to here, a batch may leave rows unfilled rather than pad short windows to a long one's length.
 
 
@@ -26,7 +26,8 @@ class CompiledNetwork:
         self.network = network
         self._lengths = [*(length for length in _LENGTHS if length < max_length), max_length]
         # The tokens in a full batch, and what a batch costs besides its tokens, counted in tokens.
-        self._batch_tokens, self._overhead = (16384, 4096) if tf.config.list_logical_devices("GPU") else (1024, 48)
+        on_cpu = (512, 48) if network.backbone.hidden_dim >= 768 else (1024, 128)
+        self._batch_tokens, self._overhead = (16384, 4096) if tf.config.list_logical_devices("GPU") else on_cpu
         self._encode = compiled_encode(network, xla)
         signature = [_VECTOR, _VECTOR, _VECTOR, tf.TensorSpec((), tf.float32)]
         self.read_batch = tf.function(self._read_batch, input_signature=signature, autograph=False)
@@ -77,6 +78,11 @@ class CompiledNetwork:
             results = self.read_batch(token_ids, starts[waiting], lengths[waiting], np.float32(threshold))
             members, waiting = np.split(waiting, [results["overflow"].shape[0]])
             yield members, {name: tensor.numpy() for name, tensor in results.items()}
+
+    def batch_class(self, length: int) -> int:
+        """Windows of one class share a batch at little cost in padding. The dearer a batch, the wider a class."""
+        padded = next((step for step in self._lengths if step >= length), self._lengths[-1])
+        return padded // (self._overhead // 6)
 
     def warm_up(self, threshold: float) -> None:
         """Compiles every shape now."""

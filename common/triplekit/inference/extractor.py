@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+_SHORT_TEXT = 1000  # Characters.
 _TEXTS_AT_ONCE = _WINDOWS_AT_ONCE = 4096
 
 
@@ -47,6 +48,12 @@ class Extractor:
     def warm_up(self) -> None:
         """Compiles every input shape now, so that no later call waits for XLA."""
         self._network.warm_up(self.config.threshold)
+
+    def batch_class(self, texts: Sequence[str]) -> int | None:
+        """Single short texts of one class are cheapest to extract from together. All other requests have none."""
+        if len(texts) != 1 or len(texts[0]) > _SHORT_TEXT:
+            return None
+        return self._network.batch_class(len(self.tokenizer.backend.encode(_checked(1, texts[0]))))
 
     def extract(self, texts: Iterable[str], threshold: float | None = None) -> list[list[Triple]]:
         """One list of triples for each text, in reading order. `threshold` replaces the one fitted on dev."""

@@ -1,4 +1,4 @@
-"""One thread owns the extractor, and runs the requests that are waiting as one batch."""
+"""One thread owns the extractor, and runs the oldest request together with others of its length."""
 
 import itertools
 import logging
@@ -33,6 +33,7 @@ class ExtractionFailed(TriplekitError):
 class _Job(NamedTuple):
     texts: list[str]
     characters: int
+    batch_class: int | None
     future: Future[Results]
 
 
@@ -66,8 +67,7 @@ class Batcher:
 
     def submit(self, texts: list[str]) -> Future[Results]:
         """Cancelling the future before its turn spares the work, and frees its place."""
-        self.ready_extractor()
-        job = _Job(texts, sum(map(len, texts)), Future())
+        job = _Job(texts, sum(map(len, texts)), self.ready_extractor().batch_class(texts), Future())
         with self._changed:
             if self._is_closed:
                 raise Unavailable("The server is stopping.")
@@ -85,21 +85,25 @@ class Batcher:
             outcomes = self._extract(batch)
             with self._changed:
                 clients = len(batch) + len(self._waiting)
+                is_alone = all(job.batch_class == batch[0].batch_class for job in self._waiting)
             for job, outcome in zip(batch, outcomes, strict=True):
                 if isinstance(outcome, Exception):
                     job.future.set_exception(outcome)
                 else:
                     job.future.set_result(outcome)
-            self._pause_for(clients, min(_MAX_PAUSE, _PAUSE_SHARE * (time.monotonic() - start)))
+            if is_alone:
+                self._pause_for(clients, min(_MAX_PAUSE, _PAUSE_SHARE * (time.monotonic() - start)))
 
     def _next_batch(self) -> list[_Job]:
-        """The oldest requests that are still wanted, or none once closed."""
+        """The oldest request that is still wanted and the next of its class, or none once closed."""
         batch: list[_Job] = []
         room = BATCH_CHARACTERS
         with self._changed:
             while not batch and self._changed.wait_for(lambda: self._waiting or self._is_closed) and self._waiting:
-                while self._waiting and (not batch or self._waiting[0].characters <= room):
-                    job = self._waiting.popleft()
+                for job in [job for job in self._waiting if job.batch_class == self._waiting[0].batch_class]:
+                    if batch and job.characters > room:
+                        break
+                    self._waiting.remove(job)
                     if job.future.set_running_or_notify_cancel():
                         batch.append(job)
                         room -= job.characters
