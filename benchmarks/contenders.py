@@ -50,12 +50,13 @@ def as_documents(sentences):
     return ["\n\n".join(paragraphs[start : start + 20]) for start in range(0, len(paragraphs), 20)]
 
 
-def measure_reading(read, small, large, prepare=lambda texts: None):
+def measure_reading(read, small, large, compile_shapes=None):
+    """Only the first pass includes compiling."""
     first, warm = seconds(read, small), seconds(read, small)
     typical = sorted(small, key=len)[len(small) // 2]
     latency = statistics.median(seconds(read, [typical]) for _ in range(31))
     peak = peak_gigabytes()
-    prepare(large)
+    (compile_shapes or read)(large)
     rates = {"first": len(small) / first, "small": len(small) / warm, "large": len(large) / seconds(read, large)}
     return {**rates, "latency": 1000 * latency, "peak": peak, "large_peak": peak_gigabytes()}
 

@@ -1,6 +1,6 @@
 """Times training and extraction for each run, beside bare BERT-base, on the run's own training and test data.
 
-    python benchmarks/speed.py RUN [RUN ...] [--sentences 200] [--only PART ...]
+    python benchmarks/speed.py RUN [RUN ...] [--sentences 120] [--only PART ...]
 
 Each row has a process of its own. `pytorch` needs torch and transformers, which triplekit does not install.
 """
@@ -97,7 +97,7 @@ def print_start(run):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("runs", nargs="+", metavar="RUN")
-    parser.add_argument("--sentences", type=int, default=200, help="the usual size")
+    parser.add_argument("--sentences", type=int, default=120, help="the usual size")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     arguments = parser.parse_args()
     runs, parts = arguments.runs, arguments.only
