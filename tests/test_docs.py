@@ -59,7 +59,7 @@ def test_the_quick_commands_run(page, fitted_run, hard_spans, tiny_backbone, tmp
             write_labelled(hard_spans, name, "records", Ledger())
     for words in quick_commands(page):
         if words[0] == "figure" and "runs/demo" not in words:
-            continue  # These name relations of the benchmarks.
+            continue  # These need the benchmarks' runs.
         assert main(words) == 0, words
 
 

@@ -37,7 +37,7 @@ def test_a_stopped_student_resumes_on_the_teachers_labels_and_keeps_no_text(
     (tmp_path / "texts.csv").write_text(f'text\n{new}\n"{hard_spans[0].text}"\n', encoding="utf-8")
     out = tmp_path / "student"
     words = ["distill", str(trained_run), f"--backbone={tiny_backbone}", f"--out={out}", f"--train={hard_spans_path}"]
-    words += ["--unlabelled", str(tmp_path / "texts.csv"), "--epochs=1", "--no-xla", "--resume"]
+    words += ["--unlabelled", str(tmp_path / "texts.csv"), "--variants=1", "--epochs=1", "--no-xla", "--resume"]
     with monkeypatch.context() as patch:
         patch.setattr(Trainer, "_validate", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
         assert main(words) == 130

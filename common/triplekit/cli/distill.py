@@ -21,9 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--variants",
         type=int,
-        default=1,
         metavar="N",
-        help="copies of each training text with an entity swapped, for the teacher to label (default: 1)",
+        help="copies of each training text with an entity swapped (default: 1, or 0 with --unlabelled)",
     )
     add_data_arguments(parser.add_argument_group("labelled data (default: the teacher's)"))
     add_settings(parser)

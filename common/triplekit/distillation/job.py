@@ -38,7 +38,7 @@ def distill(
     out: PathLike,
     unlabelled: Sequence[PathLike] | PathLike = (),
     column: str | None = None,
-    variants: int = 1,
+    variants: int | None = None,
     dataset: PathLike | None = None,
     train: PathLike | None = None,
     dev: PathLike | None = None,
@@ -51,6 +51,7 @@ def distill(
     teacher, student = open_run(run), RunFolder(out)
     if student.path.resolve() == teacher.folder.path.resolve():
         raise InputError("--out is the teacher's own folder. Write the student to another.")
+    variants = (0 if unlabelled else 1) if variants is None else variants
     if variants < 0:
         raise InputError(f"--variants must be at least 0, not {variants}.")
     inherited = {name: teacher.config.training["settings"][name] for name in _INHERITED}
