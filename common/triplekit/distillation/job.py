@@ -22,7 +22,7 @@ from triplekit.recipe import SMALL_BACKBONE, Recipe
 from triplekit.records import Record
 from triplekit.storage import RunFolder
 from triplekit.training.corpus import Corpus, Sources, read_corpus
-from triplekit.training.job import check_is_free
+from triplekit.training.job import check_is_free, finished_result
 from triplekit.training.job import train as train_model
 from triplekit.training.plan import Request, check_request
 
@@ -64,9 +64,8 @@ def distill(
 
     labels = {split: student.path / f"distillation-{split}.jsonl" for split in ("train", "dev")}
     is_resumed = check_is_free(student, request, resume, overwrite)
-    if is_resumed and (metrics := student.read_metrics()).get("finished"):
-        logger.info("%s has already finished.", student.path)
-        return {"run": str(student.path), **metrics}
+    if is_resumed and (result := finished_result(student)):
+        return result
     if not is_resumed:
         check_request(request)  # Before the labelling, which can take hours.
         corpus = _teachers_corpus(teacher, sources)

@@ -54,9 +54,8 @@ def train(
     run.path.mkdir(parents=True, exist_ok=True)
     try:
         with filelock.FileLock(run.path / ".lock", blocking=False):
-            if is_resumed and (metrics := run.read_metrics()).get("finished"):
-                logger.info("%s has already finished.", run.path)
-                return {"run": str(run.path), **metrics}
+            if is_resumed and (result := finished_result(run)):
+                return result
             trainer = Trainer(plan, run, is_resumed)
             if not is_resumed:
                 check_is_free(run, request, False, overwrite)  # Another process may have been quicker.
@@ -64,6 +63,14 @@ def train(
             return {"run": str(run.path), **trainer.fit()}
     except filelock.Timeout:
         raise InputError(f"Another process is training in {run.path}. Stop it, or choose another --out.") from None
+
+
+def finished_result(run: RunFolder) -> dict[str, Any] | None:
+    """What `train` returns for a run that has nothing left to do."""
+    if not (metrics := run.read_metrics()).get("finished"):
+        return None
+    logger.info("%s has already finished.", run.path)
+    return {"run": str(run.path), **metrics}
 
 
 def _text(path: PathLike | None) -> str | None:
