@@ -73,3 +73,12 @@ def test_mistakes_are_found_before_anything_is_written(trained_run, tiny_backbon
 def test_the_teacher_cannot_be_replaced(trained_run, tiny_backbone):
     with pytest.raises(InputError, match="the teacher's own folder"):
         triplekit.distill(trained_run, tiny_backbone, out=trained_run, overwrite=True)
+
+
+def test_labels_lost_in_reading_are_reported(trained_run, tiny_backbone, hard_spans_path, tmp_path, caplog):
+    broken = '{"text": "Tom married Ann.", "triples": [{"subject": "", "relation": "spouse", "object": "Ann"}]}\n'
+    (tmp_path / "train.jsonl").write_bytes(hard_spans_path.read_bytes() + broken.encode())
+    read_labelled(tmp_path / "train.jsonl", ledger := Ledger())
+    with pytest.raises(InputError, match="no new text to label"):
+        triplekit.distill(trained_run, tiny_backbone, out=tmp_path / "run", train=tmp_path / "train.jsonl", variants=0)
+    assert ledger.summary()[0] in caplog.text

@@ -93,7 +93,10 @@ def _teachers_corpus(teacher: OpenRun, sources: Sources) -> Corpus:
     """With the teacher's recipe, so that the same texts are held out."""
     if sources.train and not Path(sources.train).exists():
         raise InputError(f"The teacher's training data, {sources.train}, is not there. Name it with --train FILE.")
-    return read_corpus(sources, Recipe(**teacher.config.training["settings"]), Ledger())
+    ledger = Ledger()
+    corpus = read_corpus(sources, Recipe(**teacher.config.training["settings"]), ledger)
+    ledger.warn()  # The student reads a clean copy, and would not know of labels that were lost here.
+    return corpus
 
 
 def _unlabelled_texts(paths: Sequence[PathLike], column: str | None) -> Iterator[str]:
