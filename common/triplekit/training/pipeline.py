@@ -19,4 +19,7 @@ def batch_dataset(batches: Batches, first_step: int, stop_step: int, replicas: i
         shaped = [tf.ensure_shape(tensor, spec.shape) for tensor, spec in zip(tensors, flat_specs, strict=True)]
         return tf.nest.pack_sequence_as(specs, shaped)
 
-    return tf.data.Dataset.range(first_step, stop_step).map(tf.autograph.experimental.do_not_convert(load)).prefetch(4)
+    options = tf.data.Options()
+    options.autotune.enabled = False  # Its thread naps for up to a minute, and the end of each epoch would wait for it.
+    steps = tf.data.Dataset.range(first_step, stop_step).with_options(options)
+    return steps.map(tf.autograph.experimental.do_not_convert(load)).prefetch(4)
