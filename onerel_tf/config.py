@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from triplekit.errors import InputError
+from triplekit.recipe import NO_AUGMENTING
 from triplekit.settings import Settings, setting
 
 
@@ -49,8 +50,10 @@ def paper_settings(dataset: str | None, backbone: str | None) -> dict[str, Any]:
         "pair_dropout": 0.1,
         "epochs": 200,
         "batch_size": 6 if dataset in ("webnlg", "webnlg_star") else 8,
+        "batch_tokens": 800,
         "max_length": 100,
         "mentions": "first",
+        **NO_AUGMENTING,
         "learning_rate": 1e-5,
         "head_learning_rate": 1e-5,
         "warmup_epochs": 0.0,

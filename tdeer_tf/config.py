@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from triplekit.errors import InputError
-from triplekit.recipe import LSTM
+from triplekit.recipe import LSTM, NO_AUGMENTING
 from triplekit.settings import Settings, setting
 
 
@@ -61,6 +61,7 @@ def paper_settings(dataset: str | None, backbone: str | None) -> dict[str, Any]:
         "batch_tokens": 120 * batch_size,
         "max_length": 120,
         "mentions": "first",
+        **NO_AUGMENTING,
         "learning_rate": rate,
         "head_learning_rate": rate,
         "warmup_epochs": 1.0,

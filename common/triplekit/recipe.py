@@ -10,6 +10,7 @@ LSTM = "lstm"  # The one backbone that is not pretrained.
 SMALL_BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
 RECIPES = ("default", "paper")
 DEFAULT_BACKBONE = "google-bert/bert-base-cased"
+NO_AUGMENTING = {"swapped_entities": 0.0, "joined_texts": 0.0, "rare_relations": 0.0}
 
 
 def default_backbone(dataset: str | None) -> str:
@@ -21,7 +22,7 @@ class Recipe(Settings):
     epochs: int | None = setting(None, "passes over the data (default: 10 to 30, more for very little data)", low=1)
     seed: int = setting(0, "seeds the weights, the order, the negatives and the dev split", high=2**31 - 1)
     batch_size: int | None = setting(None, "windows in a step (default: 16, or 8 below 2000 windows)", low=1)
-    batch_tokens: int = setting(1024, "batches of long windows shrink to this many tokens", low=1)
+    batch_tokens: int = setting(768, "batches of long windows shrink to this many tokens", low=1)
     max_length: int = setting(256, "tokens in a window; longer text is split, never cut", low=16)
     mentions: str = setting("closest", "the mentions that a label without offsets means", choices=("closest", "first"))
     learning_rate: float | None = setting(
@@ -34,6 +35,13 @@ class Recipe(Settings):
     weight_decay: float = setting(0.01, "AdamW's weight decay")
     clip_norm: float = setting(1.0, "the largest global gradient norm; 0 for no clipping")
     backbone_dropout: float | None = setting(None, "dropout in the backbone (default: 0.1; LSTM 0.3)", high=0.9)
+    swapped_entities: float = setting(
+        0.15, "the share of entities that give way to another in the same role", high=1, unsaved=0.0
+    )
+    joined_texts: float = setting(0.3, "the share of windows that are read in pairs, as one", high=1, unsaved=0.0)
+    rare_relations: float = setting(
+        0.01, "repeat the windows of relations that are in less than this share of all", high=1, unsaved=0.0
+    )
     word_vectors: str | None = setting(None, "a GloVe text file for --backbone lstm (default: learn the vectors)")
     relations: str | None = setting(None, "a rel2id.json that fixes the relations (default: those in the data)")
     patience: int | None = setting(None, "stop after this many epochs without a better dev F1 (default: half)", low=1)

@@ -6,7 +6,7 @@ import pytest
 
 from triplekit import InputError
 from triplekit.ledger import Ledger
-from triplekit.recipe import Recipe
+from triplekit.recipe import NO_AUGMENTING, Recipe
 from triplekit.training.batches import bucket_lengths
 from triplekit.training.checkpoint import Progress
 from triplekit.training.corpus import Sources, read_corpus
@@ -31,7 +31,7 @@ def write(path, triples):
 
 
 def test_each_epoch_sees_every_window_once_in_a_few_shapes(plan):
-    batches = plan().batches
+    batches = plan(**NO_AUGMENTING).batches
     steps = range(batches.steps_per_epoch, 2 * batches.steps_per_epoch)
     seen = [id(example) for step in steps for example in batches.examples_at(step)]
     assert len(seen) == len(set(seen)) == batches.example_count
@@ -47,10 +47,10 @@ def test_negatives_differ_between_epochs_and_repeat_for_a_seed(plan, model):
             for example, rows in zip(batches.examples_at(step), batches[step][0]["samples"], strict=False)
         }
 
-    batches = plan(model).batches
+    batches = plan(model, **NO_AUGMENTING).batches
     first = samples(batches, 0)
-    assert first == samples(plan(model).batches, 0)
-    for other in (samples(batches, 1), samples(plan(model, seed=1).batches, 0)):
+    assert first == samples(plan(model, **NO_AUGMENTING).batches, 0)
+    for other in (samples(batches, 1), samples(plan(model, seed=1, **NO_AUGMENTING).batches, 0)):
         assert np.mean([first[key] != other[key] for key in first]) > 0.95
 
 

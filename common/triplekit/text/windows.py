@@ -49,6 +49,10 @@ class Windowing:
     def room(self) -> int:
         return self.max_length - SPECIAL_TOKENS
 
+    @property
+    def reads_several_sentences(self) -> bool:
+        return self.pack or self.whole_sentences > 1
+
     @classmethod
     def for_labels(cls, max_length: int, labels: Sequence[tuple[Tokens, int, int]]) -> "Windowing":
         """The least context that holds the labels, each given as its text with its first and last token."""

@@ -2,9 +2,10 @@
 
 import functools
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from triplekit.models import model_spec
 from triplekit.recipe import Recipe
 from triplekit.storage import RunConfig
 from triplekit.text.examples import Example
+from triplekit.training.augmenting import EntitySwapper, joined, paired_up, rare_copies
 
 Batch = tuple[dict[str, np.ndarray], dict[str, np.ndarray]]
 
@@ -20,11 +22,20 @@ _MAX_SHAPES = 8
 _ATTENTION_LENGTH = 256  # Past this, memory grows with the square of a window's length.
 
 
+class _Size(NamedTuple):
+    """The room that an example takes in a batch."""
+
+    length: int
+    samples: int
+    triples: int
+    entities: int
+
+
 @dataclass(frozen=True)
 class Bucket:
-    """Examples that share one batch shape."""
+    """Rows that share one batch shape. Each is a group of one or two places in the epoch's list of examples."""
 
-    examples: list[Example]
+    groups: list[tuple[int, ...]]
     rows: int
     length: int
     samples: int
@@ -33,7 +44,7 @@ class Bucket:
 
     @property
     def steps(self) -> int:
-        return math.ceil(len(self.examples) / self.rows)
+        return math.ceil(len(self.groups) / self.rows)
 
 
 def bucket_lengths(lengths: Sequence[int], epochs: int, batch_size: int) -> list[int]:
@@ -61,41 +72,57 @@ class Batches:
         assert recipe.epochs and recipe.batch_size, "the recipe must have been fitted to the data"
         self._spec, self._config, self._seed = model_spec(run.model), run.model_config, recipe.seed
         self._relation_count = len(run.relations)
-        lengths = bucket_lengths([len(example.token_ids) for example in examples], recipe.epochs, recipe.batch_size)
-        self.buckets = []
-        for shorter, length in zip([0, *lengths], lengths, strict=False):
-            members = [example for example in examples if shorter < len(example.token_ids) <= length]
-            weight = max(length, length**2 // _ATTENTION_LENGTH)
-            rows = max(1, min(recipe.batch_size, recipe.batch_tokens // weight))
-            self.buckets.append(self._bucket(members, min(length, recipe.max_length), rows))
+        self._swap = EntitySwapper(examples, recipe.swapped_entities)
         self.example_count = len(examples)
+        self._examples = [*examples, *rare_copies(examples, recipe.rare_relations)]
+        alike = defaultdict(list)
+        for place, example in enumerate(self._examples):
+            alike[self._size(example)].append(place)
+        self._alike = list(alike.values())
+
+        share = recipe.joined_texts if run.windowing.reads_several_sentences else 0
+        lengths = [len(example.token_ids) for example in self._examples]
+        groups = paired_up(lengths, share, np.random.default_rng([self._seed, 2]))
+        sizes = {group: self._size(_row(self._examples, group)) for group in groups}
+        edges = bucket_lengths([size.length for size in sizes.values()], recipe.epochs, recipe.batch_size)
+        self.buckets = []
+        for shorter, length in zip([0, *edges], edges, strict=False):
+            members = [group for group, size in sizes.items() if shorter < size.length <= length]
+            weight = max(length, length**2 // _ATTENTION_LENGTH)
+            rows = max(1, min(recipe.batch_size, recipe.batch_tokens // weight, len(members)))
+            _, *most = (max(1, *values) for values in zip(*map(sizes.get, members), strict=True))
+            self.buckets.append(Bucket(members, rows, min(length, recipe.max_length), *most))
         self.steps_per_epoch = sum(bucket.steps for bucket in self.buckets)
         self._epoch_plan = functools.lru_cache(maxsize=2)(self._plan)
 
-    def _bucket(self, examples: list[Example], length: int, rows: int) -> Bucket:
-        samples = (self._spec.sample_limit(self._config, item.triples, len(item.token_ids)) for item in examples)
-        return Bucket(
-            examples,
-            rows=min(rows, len(examples)),
-            length=length,
-            samples=max(1, *samples),
-            triples=max(1, *(len(item.triples) for item in examples)),
-            entities=max(1, *(len(item.entities) for item in examples)),
-        )
+    def _size(self, example: Example) -> _Size:
+        length = len(example.token_ids)
+        samples = self._spec.sample_limit(self._config, example.triples, length)
+        return _Size(length, samples, len(example.triples), len(example.entities))
 
-    def _plan(self, epoch: int) -> list[tuple[Bucket, np.ndarray]]:
+    def _plan(self, epoch: int) -> tuple[list[Example], list[tuple[Bucket, np.ndarray]]]:
+        """The examples by place, and each step's bucket with its groups."""
         rng = np.random.default_rng([self._seed, 0, epoch])
-        plan = [
+        examples = list(self._examples)
+        for places in self._alike:  # Examples of one size trade places, which makes new pairs in the same shapes.
+            for place, other in zip(places, rng.permutation(places), strict=True):
+                examples[place] = self._examples[other]
+        steps = [
             (bucket, members)
             for bucket in self.buckets
-            for members in np.array_split(rng.permutation(len(bucket.examples)), bucket.steps)
+            for members in np.array_split(rng.permutation(len(bucket.groups)), bucket.steps)
         ]
-        return [plan[index] for index in rng.permutation(len(plan))]
+        return examples, [steps[index] for index in rng.permutation(len(steps))]
 
     def _at(self, step: int) -> tuple[Bucket, list[Example]]:
         epoch, index = divmod(step, self.steps_per_epoch)
-        bucket, members = self._epoch_plan(epoch)[index]
-        return bucket, [bucket.examples[member] for member in members]
+        examples, steps = self._epoch_plan(epoch)
+        (bucket, members), rng = steps[index], np.random.default_rng([self._seed, 3, step])
+        rows = [_row(examples, bucket.groups[member]) for member in members]
+        swapped = [self._swap(row, bucket.length, rng) for row in rows]
+        return bucket, [
+            new if self._size(new).samples <= bucket.samples else row for row, new in zip(rows, swapped, strict=True)
+        ]
 
     def examples_at(self, step: int) -> list[Example]:
         return self._at(step)[1]
@@ -123,6 +150,10 @@ class Batches:
             "entities": _pad([item.entities for item in examples], (rows, bucket.entities, 3)),
         }
         return inputs, targets
+
+
+def _row(examples: list[Example], group: tuple[int, ...]) -> Example:
+    return functools.reduce(joined, (examples[place] for place in group))
 
 
 def _pad(rows: Sequence[Any], shape: tuple[int, ...]) -> np.ndarray:

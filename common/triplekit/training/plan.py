@@ -96,8 +96,8 @@ def check_request(request: Request) -> None:
 def plan_resumed_run(request: Request, run: RunFolder) -> Plan:
     """The recorded plan. The data may have moved, but neither it nor a setting may have changed."""
     config = run.read_config()
-    training, recipe = config.training, Recipe(**config.training["settings"])
-    recorded = {"model": config.model, **training, **training["settings"], **dataclasses.asdict(config.model_config)}
+    training, recipe = config.training, Recipe.from_saved(config.training["settings"])
+    recorded = {"model": config.model, **training, **vars(recipe), **vars(config.model_config)}
     given = {
         "model": request.model,
         "backbone": _absolute(request.backbone),
