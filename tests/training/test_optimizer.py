@@ -4,12 +4,13 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from networks import model_config, tiny_network
+from networks import model_config, random_batch, tiny_network
 
 from triplekit.modeling.weights import named_weights, save_weights, transfer_weights
 from triplekit.storage import RunFolder, read_arrays
 from triplekit.training.dropout import use_philox_dropout
 from triplekit.training.optimizer import ScaledAdamW, WarmupDecay
+from triplekit.training.step import compile_step
 
 
 def test_the_rate_rises_falls_and_stays():
@@ -17,11 +18,20 @@ def test_the_rate_rises_falls_and_stays():
     assert [float(schedule(step)) for step in (0, 9, 20, 30, 99)] == pytest.approx([0.1, 1, 0.55, 0.1, 0.1])
 
 
-def test_a_repeated_token_takes_one_step_and_scales_apply():
-    embedding, head = keras.Variable(np.zeros((2, 1), "float32"), name="e"), keras.Variable([0.0], name="h")
-    repeated = tf.IndexedSlices(tf.ones((100, 1)), tf.zeros(100, tf.int32), tf.constant([2, 1]))
-    ScaledAdamW({head.path: 5.0}, learning_rate=0.1, weight_decay=0.0).apply([repeated, tf.ones(1)], [embedding, head])
-    assert [*embedding.numpy().ravel(), *head.numpy()] == pytest.approx([-0.1, 0, -0.5], abs=1e-4)
+def test_scales_multiply_the_rate():
+    backbone, head = keras.Variable([0.0], name="b"), keras.Variable([0.0], name="h")
+    ScaledAdamW({head.path: 5.0}, learning_rate=0.1, weight_decay=0.0).apply([tf.ones(1)] * 2, [backbone, head])
+    assert [*backbone.numpy(), *head.numpy()] == pytest.approx([-0.1, -0.5], abs=1e-4)
+
+
+def test_a_repeated_token_takes_one_step():
+    config = model_config("onerel")
+    network, (inputs, targets) = tiny_network("onerel", config), random_batch("onerel", config, [40] * 4)
+    compile_step(network, ScaledAdamW({}, learning_rate=0.1, weight_decay=0.0), xla=False)
+    embeddings = network.backbone.token_embedding.embeddings
+    before = embeddings.numpy()
+    network.train_step(({**inputs, "token_ids": np.ones_like(inputs["token_ids"])}, targets))
+    assert np.abs(embeddings.numpy() - before)[1] == pytest.approx(0.1, abs=2e-3)
 
 
 def test_philox_dropout_drops_anew_each_step_and_only_in_training():

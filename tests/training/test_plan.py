@@ -10,6 +10,7 @@ from triplekit.recipe import NO_AUGMENTING, Recipe
 from triplekit.training.batches import bucket_lengths
 from triplekit.training.checkpoint import Progress
 from triplekit.training.corpus import Sources, read_corpus
+from triplekit.training.pipeline import batch_dataset
 from triplekit.training.plan import Request, plan_new_run
 
 
@@ -52,6 +53,10 @@ def test_negatives_differ_between_epochs_and_repeat_for_a_seed(plan, model):
     assert first == samples(plan(model, **NO_AUGMENTING).batches, 0)
     for other in (samples(batches, 1), samples(plan(model, seed=1, **NO_AUGMENTING).batches, 0)):
         assert np.mean([first[key] != other[key] for key in first]) > 0.95
+
+
+def test_no_epoch_waits_for_the_autotuner(plan):
+    assert batch_dataset(plan().batches, 0, 1).options().autotune.enabled is False
 
 
 def test_more_shapes_are_compiled_only_for_longer_runs():

@@ -36,14 +36,6 @@ class ScaledAdamW(keras.optimizers.AdamW):
         super().build(variables)
         self._scale_by_index = [self._scales.get(variable.path, 1.0) for variable in variables]
 
-    def apply(self, grads: list[Tensor], trainable_variables: list[keras.Variable] | None = None) -> None:
-        if keras.backend.backend() == "tensorflow":
-            import tensorflow as tf
-
-            # Adam squares an embedding's sparse gradient without summing repeated tokens, which inflates their steps.
-            grads = [None if grad is None else tf.convert_to_tensor(grad) for grad in grads]
-        super().apply(grads, trainable_variables)
-
     def update_step(self, gradient: Tensor, variable: keras.Variable, learning_rate: Tensor) -> None:
         super().update_step(
             gradient, variable, learning_rate * self._scale_by_index[self._get_variable_index(variable)]

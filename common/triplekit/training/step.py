@@ -24,7 +24,8 @@ def compile_step(network: TripleNetwork, optimizer: keras.Optimizer, xla: bool) 
         with tf.GradientTape() as tape:
             losses = network.losses_of(inputs, targets, network(inputs, training=True))
             share = optimizer.scale_loss(losses["loss"] / replicas)
-        # An embedding's sparse gradient has the batch's shape, for which the update would be compiled again.
+        # Adam would square an embedding's sparse gradient without summing repeated tokens, and inflate their steps.
+        # That gradient also has the batch's shape, for which the update would be compiled again.
         return losses, [tf.convert_to_tensor(gradient) for gradient in tape.gradient(share, weights)]
 
     update = tf.function(optimizer.apply, jit_compile=xla, autograph=False) if replicas == 1 else optimizer.apply
