@@ -36,7 +36,7 @@ def test_each_epoch_sees_every_window_once_in_a_few_shapes(plan):
     steps = range(batches.steps_per_epoch, 2 * batches.steps_per_epoch)
     seen = [id(example) for step in steps for example in batches.examples_at(step)]
     assert len(seen) == len(set(seen)) == batches.example_count
-    assert len({tuple(array.shape for part in batches[step] for array in part.values()) for step in steps}) <= 8
+    assert len({tuple(array.shape for part in batches[step] for array in part.values()) for step in steps}) <= 6
 
 
 def test_negatives_differ_between_epochs_and_repeat_for_a_seed(plan, model):

@@ -18,7 +18,7 @@ from triplekit.training.augmenting import EntitySwapper, joined, paired_up, rare
 Batch = tuple[dict[str, np.ndarray], dict[str, np.ndarray]]
 
 _COMPILE_COST = 30_000  # XLA compiles a step for one more shape in about the time that it trains on this many tokens.
-_MAX_SHAPES = 8
+_MAX_SHAPES = 6  # Each compiled shape holds about 0.15 GB with BERT-base.
 _ATTENTION_LENGTH = 256  # Past this, memory grows with the square of a window's length.
 
 
