@@ -6,6 +6,7 @@ _MODULES = {
     "OneRel": "model",
     "OneRelConfig": "config",
     "HornsScorer": "layers",
+    "CueCounter": "layers",
     "PairScreen": "layers",
     "SpanChecker": "layers",
 }

@@ -14,6 +14,7 @@ class OneRelConfig(Settings):
     linear_scorer: bool = setting(False, "OneRel-minus: score a pair by one linear layer, with no pair features")
     pair_dim: int = setting(512, "the width of a pair's vector; 0 for three times the backbone's")
     pair_features: bool = setting(True, "add a product term and the tokens' distance to a pair's vector")
+    context_dim: int = setting(256, "learned cues that are sought between a pair's tokens; 0 for none", unsaved=0)
     pair_screen: bool = setting(True, "learn a cheap score that rules out most pairs before they are scored in full")
     pair_threshold: float = setting(0.01, "the probability from which a pair is scored in full", low=1e-6, high=1)
     span_check: bool = setting(
@@ -42,6 +43,7 @@ def paper_settings(dataset: str | None, backbone: str | None) -> dict[str, Any]:
         "tags": "softmax",
         "pair_dim": 0,
         "pair_features": False,
+        "context_dim": 0,
         "pair_screen": False,
         "span_check": False,
         "dense_loss": True,

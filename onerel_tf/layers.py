@@ -31,7 +31,8 @@ class HornsScorer(ConfiguredLayer):
     """Equation 4 on chosen pairs: a logit for each tag of each relation.
 
     W[e_i; e_j] = W_1 e_i + W_2 e_j, so the caller projects each token once, into `heads` and `tails`, and a pair
-    only adds two rows. `pair_features` adds their product and an embedding of their distance.
+    only adds two rows. `pair_features` adds their product and an embedding of their distance. With a `cue_count`,
+    it also adds the chance that each of `CueCounter`'s cues is shown between the two tokens.
 
     With three tags, the horns are independent sigmoids. Each then has a bias that starts at its prior, and its row of
     R is a sum of three: its own, its relation's and its horn's, so that a rare relation learns from all its labels.
@@ -46,10 +47,12 @@ class HornsScorer(ConfiguredLayer):
         pair_features: bool = True,
         dropout: float = 0.0,
         linear: bool = False,
+        cue_count: int = 0,
         **kwargs: Any,
     ) -> None:
         arguments = {"relation_count": relation_count, "tag_count": tag_count, "dropout": dropout, "linear": linear}
-        super().__init__({**arguments, "pair_features": pair_features and not linear}, **kwargs)
+        super().__init__({**arguments, "pair_features": pair_features and not linear, "cue_count": cue_count}, **kwargs)
+        self.autocast = False  # The running sums must stay float32.
         self.drop = keras.layers.Dropout(dropout, name="dropout")
 
     def build(self, heads_shape: tuple) -> None:
@@ -58,19 +61,27 @@ class HornsScorer(ConfiguredLayer):
         self.kernel = self.add_weight((relations, self.tag_count, width), small_normal(), name="per_relation_kernel")
         if self.pair_features:
             self.distances = self.add_weight((DISTANCE_BUCKETS, width), small_normal(), name="distances")
+        if self.cue_count:
+            self.context_kernel = self.add_weight((self.cue_count, width), "glorot_uniform", name="context_kernel")
         if self.tag_count == 3:
             self.prior = self.add_weight((relations, 3), prior_bias(0.05 / relations), name="per_relation_bias")
             self.relation_kernel = self.add_weight((relations, 1, width), "zeros", name="per_relation_shared")
             self.horn_kernel = self.add_weight((1, 3, width), "zeros", name="horn_shared")
 
-    def call(self, heads: Tensor, tails: Tensor, pairs: Tensor, training: bool = False) -> Tensor:
-        """[B, L, D], [B, L, D], [B, S, 2] -> [B, S, tags, R]"""
+    def call(self, heads: Tensor, tails: Tensor, pairs: Tensor, cues: Tensor = None, training: bool = False) -> Tensor:
+        """[B, L, D], [B, L, D], [B, S, 2], and `CueCounter`'s [B, L, C] if there are cues -> [B, S, tags, R]"""
         rows, columns = pairs[..., 0], pairs[..., 1]
-        return self.score(pick_tokens(heads, rows), pick_tokens(tails, columns), columns - rows, training)
+        between = pick_tokens(cues, columns) - pick_tokens(cues, rows) if self.cue_count else None
+        return self.score(pick_tokens(heads, rows), pick_tokens(tails, columns), columns - rows, between, training)
 
-    def score(self, head: Tensor, tail: Tensor, distance: Tensor, training: bool = False) -> Tensor:
-        """[..., D], [..., D], [...] -> [..., tags, R]"""
+    def score(
+        self, head: Tensor, tail: Tensor, distance: Tensor, between: Tensor = None, training: bool = False
+    ) -> Tensor:
+        """[..., D], [..., D], [...], [..., C] -> [..., tags, R]"""
         pair = head + tail + ops.cast(self.bias, head.dtype)
+        if self.cue_count:
+            shown = ops.cast(1 - ops.exp(-ops.abs(between)), head.dtype)
+            pair = pair + ops.matmul(shown, ops.cast(self.context_kernel, head.dtype))
         if self.pair_features:
             distances = ops.matmul(distance_one_hot(distance, head.dtype), ops.cast(self.distances, head.dtype))
             pair = pair + head * tail + distances
@@ -84,8 +95,23 @@ class HornsScorer(ConfiguredLayer):
         """The paper's R: [R, tags, D]."""
         return self.kernel + self.relation_kernel + self.horn_kernel if self.tag_count == 3 else self.kernel
 
-    def compute_output_spec(self, heads: Tensor, tails: Tensor, pairs: Tensor, training: bool = False) -> Tensor:
+    def compute_output_spec(
+        self, heads: Tensor, tails: Tensor, pairs: Tensor, cues: Tensor = None, training: bool = False
+    ) -> Tensor:
         return keras.KerasTensor((*pairs.shape[:2], self.tag_count, self.relation_count), self.compute_dtype)
+
+
+@keras.saving.register_keras_serializable("onerel")
+class CueCounter(ConfiguredLayer):
+    """Running sums of how strongly the tokens show each learned cue. Two of them differ by what stands between."""
+
+    def __init__(self, cue_count: int, **kwargs: Any) -> None:
+        super().__init__({"cue_count": cue_count}, **kwargs)
+        self.cues = keras.layers.Dense(cue_count, bias_initializer=prior_bias(0.02), name="cues")
+
+    def call(self, tokens: Tensor) -> Tensor:
+        """[B, L, H] -> [B, L, C], in float32, since 16 bits would lose the differences."""
+        return ops.cumsum(ops.softplus(ops.cast(self.cues(tokens), "float32")), axis=1)
 
 
 @keras.saving.register_keras_serializable("onerel")

@@ -5,7 +5,7 @@ from keras import ops
 
 from onerel_tf import decoding, targets
 from onerel_tf.config import OneRelConfig
-from onerel_tf.layers import HornsScorer, PairScreen, SpanChecker, pair_mask
+from onerel_tf.layers import CueCounter, HornsScorer, PairScreen, SpanChecker, pair_mask
 from onerel_tf.mining import HardPairs
 from onerel_tf.tagging import HORN_NAMES
 from triplekit.modeling.network import Tensors, TokenTable, TripleNetwork
@@ -32,6 +32,8 @@ class OneRel(TripleNetwork):
         self.dropout = keras.layers.Dropout(config.head_dropout, name="head_dropout")
         self.head_projection = keras.layers.Dense(pair_dim, use_bias=False, name="head_projection")
         self.tail_projection = keras.layers.Dense(pair_dim, use_bias=False, name="tail_projection")
+        cue_count = 0 if config.linear_scorer else config.context_dim
+        self.counter = CueCounter(cue_count, name="cue_counter") if cue_count else None
         self.screen = PairScreen(config.end_shift, name="pair_screen") if config.pair_screen else None
         self.checker = SpanChecker(name="span_checker") if config.span_check else None
         self.miner = HardPairs(config.hard_negatives, name="hard_pairs") if config.hard_negatives else None
@@ -41,6 +43,7 @@ class OneRel(TripleNetwork):
             config.pair_features,
             config.pair_dropout,
             config.linear_scorer,
+            cue_count,
             name="horns_scorer",
         )
         has_term = {"horns_loss": True, "screen_loss": config.pair_screen, "span_loss": config.span_check}
@@ -50,6 +53,8 @@ class OneRel(TripleNetwork):
     def read_tokens(self, tokens: Tensor, padding_mask: Tensor) -> Tensors:
         tokens = self.dropout(tokens)
         encoded = {"heads": self.head_projection(tokens), "tails": self.tail_projection(tokens)}
+        if self.counter:
+            encoded["cues"] = self.counter(tokens)
         if self.screen:
             encoded["screen_logits"] = self.screen(tokens, padding_mask)
         if self.checker:
@@ -58,7 +63,10 @@ class OneRel(TripleNetwork):
 
     def score_samples(self, encoded: Tensors, padding_mask: Tensor, samples: Tensor) -> Tensors:
         pairs = self.miner(samples, encoded["screen_logits"]) if self.miner else samples
-        return {"pairs": pairs, "horn_logits": self.scorer(encoded["heads"], encoded["tails"], pairs)}
+        return {
+            "pairs": pairs,
+            "horn_logits": self.scorer(encoded["heads"], encoded["tails"], pairs, encoded.get("cues")),
+        }
 
     def loss_terms(self, outputs: Tensors, padding_mask: Tensor, triples: Tensor) -> Tensors:
         config, pairs, logits = self.config, outputs["pairs"], ops.cast(outputs["horn_logits"], "float32")
@@ -91,12 +99,15 @@ class OneRel(TripleNetwork):
 
     def _pair_scorer(self, encoded: Tensors) -> decoding.ScorePairs:
         length = ops.shape(encoded["heads"])[1]
-        heads, tails = (ops.reshape(encoded[name], (-1, encoded[name].shape[-1])) for name in ("heads", "tails"))
+
+        def at(name: str, tokens: Tensor) -> Tensor:
+            return ops.take(ops.reshape(encoded[name], (-1, encoded[name].shape[-1])), tokens, axis=0)
 
         def score_pairs(pairs: Tensor) -> Tensor:
             row = pairs // length  # Counted through the batch, as `column` is.
             column = row - row % length + pairs % length
-            logits = self.scorer.score(ops.take(heads, row, axis=0), ops.take(tails, column, axis=0), column - row)
+            between = at("cues", column) - at("cues", row) if self.counter else None
+            logits = self.scorer.score(at("heads", row), at("tails", column), column - row, between)
             return decoding.horn_probabilities(logits)
 
         return score_pairs

@@ -24,6 +24,19 @@ def test_the_factored_scorer_is_equation_4(linear):
     np.testing.assert_allclose(np.reshape(found, (25, 12)), expected, atol=1e-4)
 
 
+def test_a_pairs_score_reads_the_tokens_between_and_no_others():
+    network, mask = tiny_network("onerel", model_config("onerel")), np.ones((1, 9), "int32")
+    tokens = np.random.default_rng(0).normal(size=(1, 9, 16)).astype("float32")
+
+    def scores(changed):
+        encoded = network.read_tokens(tokens + 3 * (np.arange(9) == changed)[:, None].astype("float32"), mask)
+        return network.score_samples(encoded, mask, np.array([[[2, 5], [5, 2]]], "int32"))["horn_logits"][0, :2]
+
+    for pair in (0, 1):
+        read = [token for token in range(9) if not np.allclose(scores(token)[pair], scores(-1)[pair], atol=1e-5)]
+        assert read == [2, 3, 4, 5]
+
+
 def test_the_papers_loss_is_equation_6():
     config = model_config("onerel", "paper")
     network, (inputs, targets) = tiny_network("onerel", config), random_batch("onerel", config, [7])
