@@ -21,17 +21,21 @@ from triplekit.recipe import SMALL_BACKBONE  # noqa: E402
 from triplekit.storage import RunFolder  # noqa: E402
 
 METRICS = ROOT / "docs" / "metrics"
-_LSTM = "--model tdeer --dataset webnlg_star --backbone lstm --batch-size 32 --batch-tokens 2048"
+_PLAIN = "--swapped-entities 0 --joined-texts 0 --rare-relations 0"
+_LSTM = f"--model tdeer --dataset webnlg_star --backbone lstm --batch-size 32 --batch-tokens 2048 {_PLAIN}"
 _ABLATED = f"{_LSTM} --epochs 6 --hard-negatives 0"
-_MINILM = f"--backbone {SMALL_BACKBONE} --batch-tokens 2048 --no-mixed-precision"
-_ONEREL_MINILM = f"--model onerel {_MINILM} --no-span-check"
+_MINILM = f"--backbone {SMALL_BACKBONE} --batch-tokens 2048 --no-mixed-precision {_PLAIN}"
+_ONEREL_MINILM = f"--model onerel {_MINILM} --no-span-check --context-dim 0"
 # The flags of `train` for each row.
 ROWS = {
-    "tdeer-webnlg_star-bert": "--model tdeer --dataset webnlg_star --epochs 8",
-    "onerel-webnlg-bert": "--model onerel --dataset webnlg --epochs 8",
+    "tdeer-webnlg_star-bert": f"--model tdeer --dataset webnlg_star --epochs 8 --batch-tokens 1024 {_PLAIN}",
+    "onerel-webnlg-bert": f"--model onerel --dataset webnlg --epochs 8 --batch-tokens 1024 --context-dim 0 {_PLAIN}",
+    "tdeer-webnlg-bert": "--model tdeer --dataset webnlg --epochs 9",
+    "onerel-webnlg_star-bert": "--model onerel --dataset webnlg_star --epochs 16",
+    "onerel-conll04-bert": "--model onerel --dataset conll04 --epochs 14",
+    "onerel-conll04-minilm": f"--model onerel --dataset conll04 --backbone {SMALL_BACKBONE} --epochs 14 --patience 20",
     "tdeer-webnlg_star-minilm": f"--model tdeer --dataset webnlg_star {_MINILM} --epochs 12",
     "tdeer-conll04-minilm": f"--model tdeer --dataset conll04 {_MINILM} --epochs 10",
-    "onerel-conll04-minilm": f"{_ONEREL_MINILM} --dataset conll04 --epochs 10",
     "onerel-webnlg-minilm": f"{_ONEREL_MINILM} --dataset webnlg --epochs 12",
     "onerel-minus": f"{_ONEREL_MINILM} --dataset webnlg --epochs 12 --linear-scorer",
     "tdeer-webnlg_star-lstm": f"{_LSTM} --epochs 10",

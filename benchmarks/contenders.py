@@ -1,6 +1,5 @@
 """What speed.py times. Each function runs in a process of its own, and returns a row's figures."""
 
-import dataclasses
 import itertools
 import json
 import os
@@ -155,7 +154,7 @@ def training(run):
 
     config = RunFolder(run).read_config()
     sources, backbone = Sources(**config.training["sources"]), config.training["backbone"]
-    plan = plan_new_run(Request(config.model, sources, backbone, None, None, dataclasses.asdict(config.model_config)))
+    plan = plan_new_run(Request(config.model, sources, backbone, None, None, {}))
     network = Trainer(plan, RunFolder(run), is_resumed=False).network
 
     def fit():

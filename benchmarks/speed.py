@@ -42,7 +42,7 @@ READING = {
     "peak": ("Peak GB", ".1f"),
     "large_peak": ("At 10×", ".1f"),
 }
-TRAINING = {"sentences": ("Sentences/s", ".1f"), "tokens": ("Real tokens/s", ".0f"), "peak": ("Peak GB", ".1f")}
+TRAINING = {"sentences": ("Windows/s", ".1f"), "tokens": ("Real tokens/s", ".0f"), "peak": ("Peak GB", ".1f")}
 
 
 @functools.cache
