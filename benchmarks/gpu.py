@@ -83,7 +83,7 @@ def time_keras(folder, rows):
 
     keras.config.set_dtype_policy("mixed_bfloat16")
     config = RunFolder(folder).read_config()
-    recipe = Recipe(**config.training["settings"])
+    recipe = Recipe.from_saved(config.training["settings"])
     network = build_network(config, build_backbone(config.backbone, recipe.backbone_dropout))
     network.compile(optimizer=build_optimizer(network, recipe, steps_per_epoch=100))
 

@@ -94,7 +94,7 @@ def _teachers_corpus(teacher: OpenRun, sources: Sources) -> Corpus:
     if sources.train and not Path(sources.train).exists():
         raise InputError(f"The teacher's training data, {sources.train}, is not there. Name it with --train FILE.")
     ledger = Ledger()
-    corpus = read_corpus(sources, Recipe(**teacher.config.training["settings"]), ledger)
+    corpus = read_corpus(sources, Recipe.from_saved(teacher.config.training["settings"]), ledger)
     ledger.warn()  # The student reads a clean copy, and would not know of labels that were lost here.
     return corpus
 
