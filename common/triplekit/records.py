@@ -47,15 +47,20 @@ class Triple:
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """A text and its triples. `place` says where it was read, as in "train.jsonl, line 7", for messages."""
+    """A text and its triples. `place` says where it was read, as in "train.jsonl, line 7", for messages.
+
+    A text that `is_tokenized` is tokens joined by spaces, and its entities are whole tokens.
+    """
 
     text: str
     triples: tuple[Triple, ...] = ()
     id: str | int | None = None
     place: str = field(default="", compare=False)
+    is_tokenized: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        return _present(id=self.id, text=self.text, triples=[triple.to_json() for triple in self.triples])
+        triples = [triple.to_json() for triple in self.triples]
+        return _present(id=self.id, text=self.text, tokenized=self.is_tokenized or None, triples=triples)
 
     def _repr_html_(self) -> str:
         """How a notebook shows a record."""

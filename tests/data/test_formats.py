@@ -96,9 +96,9 @@ def damaged(value):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_each_format_is_recognised_by_content(name, read, save, ledger):
     item, triple = SAMPLES[name]
-    assert read([item], "export") == [Record(TEXT, (triple,))]
+    assert read([item], "export") == [Record(TEXT, (triple,), is_tokenized=name == "spert")]
     assert not ledger.entries
-    assert list(stream_texts([save([item])])) == [Record(TEXT)]
+    assert list(stream_texts([save([item])])) == [Record(TEXT, is_tokenized=name == "spert")]
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -142,7 +142,7 @@ def test_each_slot_of_a_complex_object_is_a_triple(read):
     ],
 )
 def test_a_label_that_cannot_be_kept_is_lost_with_its_place(item, read, ledger):
-    assert read([item]) == [Record(TEXT)]
+    assert read([item]) == [Record(TEXT, is_tokenized="tokens" in item)]
     assert outcomes(ledger) == ["lost"]
     assert ledger.entries[0].place.endswith("data.jsonl, line 1")
 

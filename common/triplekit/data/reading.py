@@ -3,10 +3,12 @@
 import logging
 import textwrap
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from triplekit.data import fields, sources
 from triplekit.data.formats import JSON_FORMATS, brat, recognise, table
+from triplekit.data.formats.records import is_tokenized
 from triplekit.data.json_items import JSON_SUFFIXES, Item, looks_like_json, read_items
 from triplekit.data.labels import build_record, describe
 from triplekit.data.sources import BrokenRecord, Lines, Rejected, UnreadableFile, open_lines, suffix_of
@@ -105,7 +107,8 @@ def _read_item(item: Item, ledger: Ledger) -> Record | None:
         if not labels:
             ledger.add("skipped", f"{reason} (a text without labels)", item.place, repr(text[:60]))
         return None
-    return build_record(text, labels, fields.as_id(format.id(item.value)), item.place, ledger)
+    record = build_record(text, labels, fields.as_id(format.id(item.value)), item.place, ledger)
+    return replace(record, is_tokenized=format.is_tokenized(item.value))
 
 
 def _read_bare_text(item: Item, ledger: Ledger) -> Record:
@@ -118,4 +121,4 @@ def _read_bare_text(item: Item, ledger: Ledger) -> Record:
     if "text" not in value or any(isinstance(each, list) and each for each in value.values()):
         raise BrokenRecord(f"no known format keeps a text and its relations under {list(value)[:12]}. {_KNOWN}")
     ledger.add("repaired", 'a record has no "triples", and is read as a text without any', item.place)
-    return Record(fields.string(value, "text"), (), fields.as_id(value.get("id")), item.place)
+    return Record(fields.string(value, "text"), (), fields.as_id(value.get("id")), item.place, is_tokenized(value))

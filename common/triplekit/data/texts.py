@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from triplekit.data import fields, parquet
 from triplekit.data.formats import brat, recognise, table
+from triplekit.data.formats.records import is_tokenized
 from triplekit.data.json_items import JSON_SUFFIXES, Item, looks_like_json, read_items
 from triplekit.data.sources import (
     STANDARD_INPUT,
@@ -129,26 +130,30 @@ def _read_items(items: Iterator[Item | Rejected], column: str | None) -> Iterato
 
 def _read_item(item: Item, column: str | None) -> Record | Rejected:
     try:
-        text, id = _text_and_id(item.value, column)
-        return Record(text, id=fields.as_id(id), place=item.place)
+        return _record(item.value, column, item.place)
     except BrokenRecord as error:
         return Rejected(item.place, str(error), item.raw)
 
 
-def _text_and_id(value: Any, column: str | None) -> tuple[str, Any]:
+def _record(value: Any, column: str | None, place: str) -> Record:
     if isinstance(value, str):
-        return fields.as_string(value, "text"), None
+        return Record(fields.as_string(value, "text"), place=place)
     if not isinstance(value, dict):
         raise fields.wrong("record", 'an object with a "text"', [] if value is None else value)
     format = recognise(value)
-    id = format.id(value) if format else value.get("id")
     if format and not column:
-        return format.text(value), id
+        text, has_tokens = format.text(value), format.is_tokenized(value)
+    else:
+        text, has_tokens = _text_by_name(value, column), not column and is_tokenized(value)
+    return Record(text, (), fields.as_id(format.id(value) if format else value.get("id")), place, has_tokens)
+
+
+def _text_by_name(value: fields.Json, column: str | None) -> str:
     candidates = {**value["data"], **value} if isinstance(value.get("data"), dict) else value
     keys = {column_key(key): key for key in candidates}
     for name in _text_columns(column):
         if name in keys:
-            return fields.string(candidates, keys[name]), id
+            return fields.string(candidates, keys[name])
     raise BrokenRecord(f'there is no "{column or "text"}" among {list(candidates)[:12]}. {_NAME_THE_COLUMN}')
 
 

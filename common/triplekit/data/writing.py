@@ -26,7 +26,7 @@ def json_line(record: Record) -> str:
 
 def json_pieces(record: Record) -> Iterator[str]:
     """The same line a triple at a time, since a long document's triples take far more memory as one JSON value."""
-    yield _dump(Record(record.text, (), record.id).to_json()).removesuffix("]}")
+    yield _dump(replace(record, triples=()).to_json()).removesuffix("]}")
     for index, triple in enumerate(record.triples):
         yield (", " if index else "") + _dump(triple.to_json())
     yield "]}\n"

@@ -17,6 +17,7 @@ from triplekit.inference.extractor import Extractor
 from triplekit.inference.opening import open_run
 from triplekit.ledger import Ledger
 from triplekit.records import Record, Triple
+from triplekit.text.given_tokens import in_whole_tokens
 
 logger = logging.getLogger(__name__)
 
@@ -61,4 +62,4 @@ def predict_labelled(
         logger.warning("%s has no triple, so only its false alarms mean anything.", path)
     warn_of_unknown_relations("test", gold, set(opened.config.relations))
     predicted = Extractor.of(opened).extract([record.text for record in gold])
-    return Predictions(gold, predicted, opened.folder.read_facts())
+    return Predictions(gold, list(map(in_whole_tokens, gold, predicted)), opened.folder.read_facts())

@@ -6,6 +6,7 @@ from triplekit.evaluation.matching import Score, score
 from triplekit.models import TokenTriple
 from triplekit.records import Entity, Record, Triple
 from triplekit.text.examples import Example, ExampleSet
+from triplekit.text.given_tokens import in_whole_tokens
 
 
 def ceiling(records: Sequence[Record], data: ExampleSet, decode: Callable[[Example], Iterable[TokenTriple]]) -> Score:
@@ -18,6 +19,6 @@ def ceiling(records: Sequence[Record], data: ExampleSet, decode: Callable[[Examp
             continue
         for triple in decode(example):
             if spans := window.characters(tokens, triple[:4]):
-                subject, object_ = (Entity(tokens.text[start:end]) for start, end in spans)
+                subject, object_ = (Entity(tokens.text[start:end], start, end) for start, end in spans)
                 predicted[example.record].append(Triple(subject, data.relations[triple.relation], object_))
-    return score(records, predicted)
+    return score(records, list(map(in_whole_tokens, records, predicted)))

@@ -8,6 +8,7 @@ from triplekit.data.sources import Rejected
 from triplekit.data.writing import json_pieces
 from triplekit.inference.extractor import Extractor
 from triplekit.records import Record
+from triplekit.text.given_tokens import in_whole_tokens
 
 # Enough for the extractor to fill its batches with texts of one length, and little to do again after a crash.
 CHUNK_ITEMS = 2000
@@ -61,7 +62,7 @@ def predict_chunk(
     found = extractor.extract_checked([record.text for record in given], threshold)
     records, incomplete = [], []
     for record, (triples, is_complete) in zip(given, found, strict=True):
-        records.append(replace(record, triples=tuple(triples)))
+        records.append(replace(record, triples=tuple(in_whole_tokens(record, triples))))
         if not is_complete:
             incomplete.append(record.place)
     tally = Tally(len(records), sum(len(record.triples) for record in records), len(rejected), len(incomplete))

@@ -9,6 +9,7 @@ from triplekit.ledger import Ledger
 from triplekit.models import TokenTriple
 from triplekit.recipe import Recipe
 from triplekit.records import Record, Triple
+from triplekit.text.given_tokens import without_closing_stop
 from triplekit.text.mentions import MentionRule, locate
 from triplekit.text.tokenizer import Tokenizer, Tokens
 from triplekit.text.windows import Window, Windowing
@@ -84,6 +85,7 @@ def _align(record: Record, tokens: Tokens, rule: MentionRule, ledger: Ledger) ->
         if (triple := locate(record.text, listed, rule)) is None:
             ledger.add("lost", "an entity is not in the text", record.place, str(listed))
             continue
+        triple = without_closing_stop(record, triple)
         spans = [triple.subject.span, triple.object.span]
         subject, object_ = (tokens.covering(*span) for span in spans)
         if subject is None or object_ is None:

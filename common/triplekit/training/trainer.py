@@ -17,6 +17,7 @@ from triplekit.inference.extractor import Extractor
 from triplekit.modeling.weights import load_weights, save_weights, view
 from triplekit.records import Record, Triple
 from triplekit.storage import RunFolder
+from triplekit.text.given_tokens import in_whole_tokens
 from triplekit.training.checkpoint import Checkpoint
 from triplekit.training.devices import choose_strategy
 from triplekit.training.dropout import use_philox_dropout
@@ -107,7 +108,8 @@ class Trainer:
         )
 
     def _predict(self, records: Sequence[Record], threshold: float) -> list[list[Triple]]:
-        return [triples for triples, _ in self.extractor.extract_checked([r.text for r in records], threshold)]
+        found = self.extractor.extract_checked([record.text for record in records], threshold)
+        return [in_whole_tokens(record, triples) for record, (triples, _) in zip(records, found, strict=True)]
 
     def _finish(self) -> dict[str, Any]:
         results = {}
@@ -115,7 +117,9 @@ class Trainer:
         write_projector(self.run.logs_path, self.plan.config.relations, view(self.network.relation_vectors()))
         if test := self.plan.corpus.test:
             predicted = self.extractor.extract([record.text for record in test], self.progress.best["threshold"])
-            results["test"] = build_report(test, predicted, seen=self.run.read_facts())
+            results["test"] = build_report(
+                test, list(map(in_whole_tokens, test, predicted)), seen=self.run.read_facts()
+            )
         metrics = self._write_metrics(finished=True, **results)
         self.run.checkpoint_path.unlink()
         return metrics

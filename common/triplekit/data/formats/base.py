@@ -12,7 +12,7 @@ from triplekit.records import Entity, Record
 
 @dataclass(frozen=True)
 class JsonFormat:
-    """`matches`, `text` and `id` must work on a record whose labels are broken, since prediction ignores labels.
+    """All but `labels` must work on a record whose labels are broken, since prediction ignores labels.
 
     `left_out` gives the reason why a record is no example at all, which differs from having no triple.
     """
@@ -23,6 +23,7 @@ class JsonFormat:
     text: Callable[[Json], str] = lambda item: fields.string(item, "text")
     id: Callable[[Json], Any] = lambda item: item.get("id")
     left_out: Callable[[Json], str | None] = lambda item: None
+    is_tokenized: Callable[[Json], bool] = lambda item: False
 
 
 def number_entities(record: Record) -> dict[Entity, int]:

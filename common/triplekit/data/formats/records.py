@@ -28,4 +28,8 @@ def _mention(triple: Json, role: str) -> Mention:
     return Mention(quote, start, end, fields.optional_name(entity, "type"))
 
 
-FORMAT = JsonFormat("triplekit records", lambda item: "triples" in item, _labels)
+def is_tokenized(item: Json) -> bool:
+    return item.get("tokenized") is True
+
+
+FORMAT = JsonFormat("triplekit records", lambda item: "triples" in item, _labels, is_tokenized=is_tokenized)

@@ -40,5 +40,10 @@ def _labels(item: Json) -> Iterator[Label]:
 
 
 FORMAT = JsonFormat(
-    "SpERT", _matches, _labels, lambda item: " ".join(_tokens(item)), lambda item: item.get("id", item.get("orig_id"))
+    "SpERT",
+    _matches,
+    _labels,
+    text=lambda item: " ".join(_tokens(item)),
+    id=lambda item: item.get("id", item.get("orig_id")),
+    is_tokenized=lambda item: True,
 )
