@@ -7,7 +7,7 @@ import pytest
 from triplekit import InputError
 from triplekit.ledger import Ledger
 from triplekit.recipe import NO_AUGMENTING, Recipe
-from triplekit.training.batches import bucket_lengths
+from triplekit.training.buckets import bucket_lengths
 from triplekit.training.checkpoint import Progress
 from triplekit.training.corpus import Sources, read_corpus
 from triplekit.training.pipeline import batch_dataset

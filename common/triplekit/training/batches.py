@@ -4,8 +4,7 @@ import functools
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -14,62 +13,13 @@ from triplekit.recipe import Recipe
 from triplekit.storage import RunConfig
 from triplekit.text.examples import Example
 from triplekit.training.augmenting import EntitySwapper, joined, paired_up, rare_copies
+from triplekit.training.buckets import Bucket, Size, make_buckets
 
 Batch = tuple[dict[str, np.ndarray], dict[str, np.ndarray]]
-
-_COMPILE_COST = 30_000  # XLA compiles a step for one more shape in about the time that it trains on this many tokens.
-_MAX_SHAPES = 6  # Each compiled shape holds about 0.15 GB with BERT-base.
-_ATTENTION_LENGTH = 256  # Past this, memory grows with the square of a window's length.
-
-
-class _Size(NamedTuple):
-    """The room that an example takes in a batch."""
-
-    length: int
-    samples: int
-    triples: int
-    entities: int
-
-
-@dataclass(frozen=True)
-class Bucket:
-    """Rows that share one batch shape. Each is a group of one or two places in the epoch's list of examples."""
-
-    groups: list[tuple[int, ...]]
-    rows: int
-    length: int
-    samples: int
-    triples: int
-    entities: int
-
-    @property
-    def steps(self) -> int:
-        return math.ceil(len(self.groups) / self.rows)
-
-
-def bucket_lengths(lengths: Sequence[int], epochs: int, batch_size: int) -> list[int]:
-    """The padded lengths that cost least over a whole run, counting padding, part-filled batches and compiling."""
-    edges, counts = np.unique(-(-np.asarray(lengths) // 4) * 4, return_counts=True)
-    below = [0, *np.cumsum(counts).tolist()]
-
-    @functools.cache
-    def cheapest(top: int, shapes: int) -> tuple[float, list[int]]:
-        """The best plan for the examples of the `top` shortest edges."""
-        if top == 0:
-            return 0, []
-        length, plans = int(edges[top - 1]), []
-        for bottom in range(top if shapes > 1 else 1):
-            cost, plan = cheapest(bottom, shapes - 1)
-            rows = math.ceil((below[top] - below[bottom]) / batch_size) * batch_size
-            plans.append((cost + _COMPILE_COST + epochs * rows * length, [*plan, length]))
-        return min(plans)
-
-    return cheapest(len(edges), _MAX_SHAPES)[1]
 
 
 class Batches:
     def __init__(self, examples: Sequence[Example], run: RunConfig, recipe: Recipe) -> None:
-        assert recipe.epochs and recipe.batch_size, "the recipe must have been fitted to the data"
         self._spec, self._config, self._seed = model_spec(run.model), run.model_config, recipe.seed
         self._relation_count = len(run.relations)
         self._swap = EntitySwapper(examples, recipe.swapped_entities)
@@ -83,22 +33,14 @@ class Batches:
         share = recipe.joined_texts if run.windowing.reads_several_sentences else 0
         lengths = [len(example.token_ids) for example in self._examples]
         groups = paired_up(lengths, share, np.random.default_rng([self._seed, 2]))
-        sizes = {group: self._size(_row(self._examples, group)) for group in groups}
-        edges = bucket_lengths([size.length for size in sizes.values()], recipe.epochs, recipe.batch_size)
-        self.buckets = []
-        for shorter, length in zip([0, *edges], edges, strict=False):
-            members = [group for group, size in sizes.items() if shorter < size.length <= length]
-            weight = max(length, length**2 // _ATTENTION_LENGTH)
-            rows = max(1, min(recipe.batch_size, recipe.batch_tokens // weight, len(members)))
-            _, *most = (max(1, *values) for values in zip(*map(sizes.get, members), strict=True))
-            self.buckets.append(Bucket(members, rows, min(length, recipe.max_length), *most))
+        self.buckets = make_buckets({group: self._size(_row(self._examples, group)) for group in groups}, recipe)
         self.steps_per_epoch = sum(bucket.steps for bucket in self.buckets)
         self._epoch_plan = functools.lru_cache(maxsize=2)(self._plan)
 
-    def _size(self, example: Example) -> _Size:
+    def _size(self, example: Example) -> Size:
         length = len(example.token_ids)
         samples = self._spec.sample_limit(self._config, example.triples, length)
-        return _Size(length, samples, len(example.triples), len(example.entities))
+        return Size(length, samples, len(example.triples), len(example.entities))
 
     def _plan(self, epoch: int) -> tuple[list[Example], list[tuple[Bucket, np.ndarray]]]:
         """The examples by place, and each step's bucket with its groups."""
