@@ -64,11 +64,12 @@ def print_table():
             kept = json.loads(path.read_text(encoding="utf-8"))
             test = kept["test"]
             ratios = [kept["dev"]["f1"], test["precision"], test["recall"], test["f1"], test["unseen"]["f1"]]
+            strict = 100 * test["strict"]["f1"] if "strict" in test else None
             epochs = f"{kept['best_epoch']} of {len(kept['history'])}"
-            lines.append([row, *(100 * ratio for ratio in ratios), epochs, round(kept["seconds"] / 60)])
+            lines.append([row, *(100 * ratio for ratio in ratios), strict, epochs, round(kept["seconds"] / 60)])
         else:
             lines.append([f"{row} (not run)"])
-    headers = ["Row", "Dev F1", "Precision", "Recall", "Test F1", "Unseen F1", "Epoch", "Minutes"]
+    headers = ["Row", "Dev F1", "Precision", "Recall", "Test F1", "Unseen F1", "Strict F1", "Epoch", "Minutes"]
     print(tabulate(lines, headers, "github", floatfmt=".1f"))
 
 
