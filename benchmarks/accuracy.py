@@ -29,9 +29,9 @@ _ONEREL_MINILM = f"--model onerel {_MINILM} --no-span-check --context-dim 0"
 # The flags of `train` for each row.
 ROWS = {
     "tdeer-webnlg_star-bert": f"--model tdeer --dataset webnlg_star --epochs 8 --batch-tokens 1024 {_PLAIN}",
-    "onerel-webnlg-bert": f"--model onerel --dataset webnlg --epochs 8 --batch-tokens 1024 --context-dim 0 {_PLAIN}",
+    "onerel-webnlg-bert": "--model onerel --dataset webnlg --epochs 14",
     "tdeer-webnlg-bert": "--model tdeer --dataset webnlg --epochs 9",
-    "onerel-webnlg_star-bert": "--model onerel --dataset webnlg_star --epochs 16",
+    "onerel-webnlg_star-bert": "--model onerel --dataset webnlg_star --epochs 11",
     "onerel-conll04-bert": "--model onerel --dataset conll04 --epochs 14",
     "onerel-conll04-minilm": f"--model onerel --dataset conll04 --backbone {SMALL_BACKBONE} --epochs 14 --patience 20",
     "tdeer-webnlg_star-minilm": f"--model tdeer --dataset webnlg_star {_MINILM} --epochs 12",
