@@ -7,6 +7,7 @@ A row that was stopped carries on, and one that has finished is only read.
 
 import argparse
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -24,6 +25,7 @@ METRICS = ROOT / "docs" / "metrics"
 _PLAIN = "--swapped-entities 0 --joined-texts 0 --rare-relations 0"
 _LSTM = f"--model tdeer --dataset webnlg_star --backbone lstm --batch-size 32 --batch-tokens 2048 {_PLAIN}"
 _ABLATED = f"{_LSTM} --epochs 6 --hard-negatives 0"
+_NYT_SAMPLE = "--dataset $TRIPLEKIT_DATA/nyt_star_sample --epochs 3"
 _MINILM = f"--backbone {SMALL_BACKBONE} --batch-tokens 2048 --no-mixed-precision {_PLAIN}"
 _ONEREL_MINILM = f"--model onerel {_MINILM} --no-span-check --context-dim 0"
 # The flags of `train` for each row.
@@ -33,6 +35,8 @@ ROWS = {
     "tdeer-webnlg-bert": "--model tdeer --dataset webnlg --epochs 9",
     "onerel-webnlg_star-bert": "--model onerel --dataset webnlg_star --epochs 11",
     "onerel-conll04-bert": "--model onerel --dataset conll04 --epochs 14",
+    "tdeer-nyt_star_sample-bert": f"--model tdeer {_NYT_SAMPLE}",
+    "onerel-nyt_star_sample-bert": f"--model onerel {_NYT_SAMPLE}",
     "onerel-conll04-minilm": f"--model onerel --dataset conll04 --backbone {SMALL_BACKBONE} --epochs 14 --patience 20",
     "tdeer-webnlg_star-minilm": f"--model tdeer --dataset webnlg_star {_MINILM} --epochs 12",
     "tdeer-conll04-minilm": f"--model tdeer --dataset conll04 {_MINILM} --epochs 10",
@@ -81,7 +85,8 @@ def main():
     if unknown := set(arguments.rows) - set(ROWS):
         parser.error(f"there is no row {min(unknown)}")
     for row in arguments.rows:
-        if status := triplekit(["train", *ROWS[row].split(), "--out", str(arguments.runs / row), "--resume"]):
+        flags = map(os.path.expandvars, ROWS[row].split())
+        if status := triplekit(["train", *flags, "--out", str(arguments.runs / row), "--resume"]):
             sys.exit(status)
         keep_scores(row, RunFolder(arguments.runs / row))
     print_table()
