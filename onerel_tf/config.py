@@ -16,7 +16,7 @@ class OneRelConfig(Settings):
     pair_features: bool = setting(True, "add a product term and the tokens' distance to a pair's vector")
     context_dim: int = setting(256, "learned cues that are sought between a pair's tokens; 0 for none", unsaved=0)
     pair_screen: bool = setting(True, "learn a cheap score that rules out most pairs before they are scored in full")
-    pair_threshold: float = setting(0.01, "the probability from which a pair is scored in full", low=1e-6, high=1)
+    pair_threshold: float = setting(0.001, "the probability from which a pair is scored in full", low=1e-6, high=1)
     span_check: bool = setting(
         True, "learn which starts and ends belong together, and join horns only so", unsaved=False
     )
