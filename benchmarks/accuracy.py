@@ -27,17 +27,19 @@ _LSTM = f"--model tdeer --dataset webnlg_star --backbone lstm --batch-size 32 --
 _ABLATED = f"{_LSTM} --epochs 6 --hard-negatives 0"
 _NYT_SAMPLE = "--dataset $TRIPLEKIT_DATA/nyt_star_sample --epochs 3"
 _MINILM = f"--backbone {SMALL_BACKBONE} --batch-tokens 2048 --no-mixed-precision {_PLAIN}"
-_ONEREL_MINILM = f"--model onerel {_MINILM} --no-span-check --context-dim 0"
+_ONEREL_MINILM = f"--model onerel {_MINILM} --no-span-check --context-dim 0 --pair-threshold 0.01"
 # The flags of `train` for each row.
 ROWS = {
-    "tdeer-webnlg_star-bert": f"--model tdeer --dataset webnlg_star --epochs 8 --batch-tokens 1024 {_PLAIN}",
+    "tdeer-webnlg_star-bert": "--model tdeer --dataset webnlg_star --epochs 15",
     "onerel-webnlg-bert": "--model onerel --dataset webnlg --epochs 14",
     "tdeer-webnlg-bert": "--model tdeer --dataset webnlg --epochs 9",
     "onerel-webnlg_star-bert": "--model onerel --dataset webnlg_star --epochs 11",
     "onerel-conll04-bert": "--model onerel --dataset conll04 --epochs 14",
     "tdeer-nyt_star_sample-bert": f"--model tdeer {_NYT_SAMPLE}",
     "onerel-nyt_star_sample-bert": f"--model onerel {_NYT_SAMPLE}",
-    "onerel-conll04-minilm": f"--model onerel --dataset conll04 --backbone {SMALL_BACKBONE} --epochs 14 --patience 20",
+    "onerel-conll04-minilm": (
+        f"--model onerel --dataset conll04 --backbone {SMALL_BACKBONE} --epochs 14 --patience 20 --pair-threshold 0.01"
+    ),
     "tdeer-webnlg_star-minilm": f"--model tdeer --dataset webnlg_star {_MINILM} --epochs 12",
     "tdeer-conll04-minilm": f"--model tdeer --dataset conll04 {_MINILM} --epochs 10",
     "onerel-webnlg-minilm": f"{_ONEREL_MINILM} --dataset webnlg --epochs 12",
