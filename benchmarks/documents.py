@@ -32,7 +32,7 @@ def compare_with_sentences(run, texts):
     apart = extractor.extract(texts)
     for separator in (" ", "\n"):
         starts = itertools.accumulate((len(text + separator) for text in texts), initial=0)
-        expected = set().union(*map(placed, apart, starts))
+        expected = set().union(*map(placed, apart, starts, strict=False))
         score = score_sets([(expected, placed(extractor.extract([separator.join(texts)])[0]))])
         print(f"{len(texts)} texts joined by {separator!r}: F1 {100 * score.f1:.1f} on {score.gold} triples")
 

@@ -53,7 +53,7 @@ class Recipe(Settings):
     xla: bool = setting(True, "compile the training step with XLA")
     checkpoint_seconds: float = setting(240.0, "time between the saves that --resume continues from")
 
-    def fitted_to(self, windows: int, backbone: dict[str, Any]) -> "Recipe":
+    def fitted_to(self, windows: int, backbone: dict[str, Any]) -> Recipe:
         """Fills in what was left open, from the number of training windows and the backbone."""
         batch_size = self.batch_size or (8 if windows < 2000 else 16)
         enough_steps = min(200, math.ceil(600 * batch_size / windows))

@@ -7,7 +7,6 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 from triplekit.records import Entity, Record, Triple
 
@@ -23,7 +22,6 @@ PATTERN_OWNERS = ["train"] * 8 + ["dev", "test"]
 MAX_WORDS = 28
 GENDERED = {"he": ("she", "he"), "He": ("She", "He"), "his": ("her", "his"), "husband": ("wife", "husband")}
 
-Item = TypeVar("Item")
 Pattern = tuple[str, str]  # The triples that it states, and its text.
 
 
@@ -61,7 +59,7 @@ def items(text: str) -> list[str]:
     return [item.strip() for item in text.split(",")]
 
 
-def dealt(everything: Sequence[Item], owners: list[str], wanted: set[str]) -> list[Item]:
+def dealt[Item](everything: Sequence[Item], owners: list[str], wanted: set[str]) -> list[Item]:
     return [item for index, item in enumerate(everything) if owners[index % len(owners)] in wanted]
 
 

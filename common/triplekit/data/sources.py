@@ -68,7 +68,7 @@ class Lines:
         self._file = file
         self._ahead: deque[str] = deque()
 
-    def __iter__(self) -> "Lines":
+    def __iter__(self) -> Lines:
         return self
 
     def __next__(self) -> str:

@@ -16,7 +16,7 @@ class SeenFacts:
     hashes: dict[str, set[int]]
 
     @classmethod
-    def of(cls, records: Iterable[Record]) -> "SeenFacts":
+    def of(cls, records: Iterable[Record]) -> SeenFacts:
         triples = [triple for record in records for triple in record.triples]
         return cls({match: {_hash(fact) for fact in facts(triples, match)} for match in MATCHES})
 

@@ -28,7 +28,7 @@ def _figure(out: Path, width: float, height: float) -> Iterator[Figure]:
             figure.savefig(partial)
 
 
-def draw_table(out: Path, tokens: Sequence[str], table: "TokenTable", threshold: float) -> None:
+def draw_table(out: Path, tokens: Sequence[str], table: TokenTable, threshold: float) -> None:
     """A cell's colour is its highest value. With several kinds of cell, those that reach `threshold` are named."""
     is_tagged, size = len(table.cells) > 1, len(tokens)
     side = 2 + size * (0.42 if is_tagged else 0.24)

@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 MOST_TOKENS = 100  # A larger table cannot be read.
 
 
-def sentence_table(
-    run: OpenRun, text: str, subject: str | None, relation: str | None
-) -> tuple[list[str], "TokenTable"]:
+def sentence_table(run: OpenRun, text: str, subject: str | None, relation: str | None) -> tuple[list[str], TokenTable]:
     """The window's tokens and their table. What is left open is taken from the best triple that fits the rest."""
     (tokens,), relations = run.tokenizer.tokenize([text]), run.config.relations
     if not 0 < len(tokens) <= (most := min(MOST_TOKENS, run.config.windowing.room)):

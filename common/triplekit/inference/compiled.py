@@ -33,7 +33,7 @@ class CompiledNetwork:
         self.read_batch = tf.function(self._read_batch, input_signature=signature, autograph=False)
 
     @classmethod
-    def load(cls, run: RunFolder, config: RunConfig, precision: str, xla: bool) -> "CompiledNetwork":
+    def load(cls, run: RunFolder, config: RunConfig, precision: str, xla: bool) -> CompiledNetwork:
         network = load_network(run, config)
         if precision != "float32":
             narrow_for_inference(network.backbone, precision)

@@ -62,4 +62,4 @@ def predict_labelled(
         logger.warning("%s has no triple, so only its false alarms mean anything.", path)
     warn_of_unknown_relations("test", gold, set(opened.config.relations))
     predicted = Extractor.of(opened).extract([record.text for record in gold])
-    return Predictions(gold, list(map(in_whole_tokens, gold, predicted)), opened.folder.read_facts())
+    return Predictions(gold, list(map(in_whole_tokens, gold, predicted, strict=True)), opened.folder.read_facts())

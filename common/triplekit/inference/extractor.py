@@ -27,18 +27,18 @@ _TEXTS_AT_ONCE = _WINDOWS_AT_ONCE = 4096
 class Extractor:
     """A trained model. `Extractor.load("runs/nyt").extract(["Ann lives in Rome."])`"""
 
-    def __init__(self, config: RunConfig, tokenizer: Tokenizer, network: "CompiledNetwork") -> None:
+    def __init__(self, config: RunConfig, tokenizer: Tokenizer, network: CompiledNetwork) -> None:
         self.config = config
         self.tokenizer = tokenizer
         self._network = network
 
     @classmethod
-    def load(cls, run: PathLike, precision: str = "float32") -> "Extractor":
+    def load(cls, run: PathLike, precision: str = "float32") -> Extractor:
         """Opens the folder that training wrote. `precision` is "float32", "bfloat16" or "int8"."""
         return cls.of(open_run(run, precision))
 
     @classmethod
-    def of(cls, run: OpenRun) -> "Extractor":
+    def of(cls, run: OpenRun) -> Extractor:
         return cls(run.config, run.tokenizer, run.load_network())
 
     @property

@@ -22,7 +22,7 @@ class OpenRun:
     tokenizer: Tokenizer
     precision: str
 
-    def load_network(self, xla: bool = True) -> "CompiledNetwork":
+    def load_network(self, xla: bool = True) -> CompiledNetwork:
         start_tensorflow()
         from triplekit.inference.compiled import CompiledNetwork
 

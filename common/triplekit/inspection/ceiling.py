@@ -21,4 +21,4 @@ def ceiling(records: Sequence[Record], data: ExampleSet, decode: Callable[[Examp
             if spans := window.characters(tokens, triple[:4]):
                 subject, object_ = (Entity(tokens.text[start:end], start, end) for start, end in spans)
                 predicted[example.record].append(Triple(subject, data.relations[triple.relation], object_))
-    return score(records, list(map(in_whole_tokens, records, predicted)))
+    return score(records, list(map(in_whole_tokens, records, predicted, strict=True)))

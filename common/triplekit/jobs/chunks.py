@@ -24,7 +24,7 @@ class Tally:
     rejected: int = 0
     incomplete: int = 0
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         return Tally(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
 

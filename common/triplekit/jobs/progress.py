@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from tqdm import tqdm
 
@@ -12,7 +11,6 @@ from triplekit.jobs.chunks import Notes, Tally
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 _SECONDS_BETWEEN_LINES = 10
 _REJECTS_SHOWN = 5
@@ -27,7 +25,7 @@ class Progress:
         self._started = self._last_line = time.monotonic()
         self._bar = tqdm(initial=self.tally.records, unit=" records", delay=2, leave=False, disable=None)
 
-    def over(self, work: Iterable[T]) -> Iterator[T]:
+    def over[T](self, work: Iterable[T]) -> Iterator[T]:
         """Shows the counter while `work` lasts, and clears its line however that ends."""
         with self._bar:
             yield from work

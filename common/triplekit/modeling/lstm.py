@@ -63,5 +63,5 @@ class LSTMBackbone(keras.Model):
         return {"arguments": list(self._arguments)}
 
     @classmethod
-    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> "LSTMBackbone":
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> LSTMBackbone:
         return cls(*config["arguments"])

@@ -144,6 +144,6 @@ class TripleNetwork(keras.Model):
         }
 
     @classmethod
-    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> "TripleNetwork":
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> TripleNetwork:
         backbone = keras.saving.deserialize_keras_object(config["backbone"])
         return cls(**{**config, "backbone": backbone, "config": cls.config_type(**config["config"])})

@@ -54,7 +54,7 @@ class Windowing:
         return self.pack or self.whole_sentences > 1
 
     @classmethod
-    def for_labels(cls, max_length: int, labels: Sequence[tuple[Tokens, int, int]]) -> "Windowing":
+    def for_labels(cls, max_length: int, labels: Sequence[tuple[Tokens, int, int]]) -> Windowing:
         """The least context that holds the labels, each given as its text with its first and last token."""
         room = max_length - SPECIAL_TOKENS
         crossing = [

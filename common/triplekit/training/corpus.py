@@ -33,7 +33,7 @@ class Sources:
     test: str | None = None
 
     @classmethod
-    def of(cls, *paths: PathLike | None) -> "Sources":
+    def of(cls, *paths: PathLike | None) -> Sources:
         return cls(*(None if path is None else os.fspath(path) for path in paths))
 
     def path(self, split: str) -> Path | None:

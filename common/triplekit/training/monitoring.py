@@ -71,7 +71,7 @@ class Monitor(keras.callbacks.Callback):
         step = self._progress.step
         self._write_scalars({f"dev/{name}": value for name, value in scores.items()}, step)
         self._write_scalars({"dev/threshold": epoch["threshold"]}, step)
-        samples = "\n\n".join(map(_sample, gold[:_SAMPLE_TEXTS], predicted))
+        samples = "\n\n".join(map(_sample, gold[:_SAMPLE_TEXTS], predicted, strict=False))
         with self._writer.as_default():
             tf.summary.text("dev/extractions", samples, step)
         self._writer.flush()

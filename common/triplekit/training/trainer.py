@@ -118,7 +118,7 @@ class Trainer:
         if test := self.plan.corpus.test:
             predicted = self.extractor.extract([record.text for record in test], self.progress.best["threshold"])
             results["test"] = build_report(
-                test, list(map(in_whole_tokens, test, predicted)), seen=self.run.read_facts()
+                test, list(map(in_whole_tokens, test, predicted, strict=True)), seen=self.run.read_facts()
             )
         metrics = self._write_metrics(finished=True, **results)
         self.run.checkpoint_path.unlink()

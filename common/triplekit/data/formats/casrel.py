@@ -14,7 +14,7 @@ from triplekit.records import Record
 def as_label(triple: Any, key: str) -> Label:
     if not isinstance(triple, list) or len(triple) != 3:
         raise fields.wrong(key, "a list of [subject, relation, object]", [triple])
-    subject, relation, object_ = map(fields.as_name, triple, ("subject", "relation", "object"))
+    subject, relation, object_ = map(fields.as_name, triple, ("subject", "relation", "object"), strict=True)
     return Label(Mention(subject), relation, Mention(object_))
 
 
