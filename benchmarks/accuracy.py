@@ -57,7 +57,10 @@ ROWS = {
 def keep_scores(row, run):
     """Numbers and settings only: no path, and none of the data's text."""
     metrics, config = run.read_metrics(), run.read_config()
-    kept = {name: metrics[name] for name in ("best_epoch", "threshold", "seconds", "dev", "history", "test")}
+    kept = {
+        name: metrics[name]
+        for name in ("best_epoch", "threshold", "seconds", "dev", "history", "test")
+    }
     kept["test"].pop("by_relation")
     settings = {**config.training["settings"], **vars(config.model_config)}
     write_json(METRICS / f"{row}.json", {"flags": ROWS[row], "settings": settings, **kept})
@@ -69,20 +72,48 @@ def print_table():
         if (path := METRICS / f"{row}.json").exists():
             kept = json.loads(path.read_text(encoding="utf-8"))
             test = kept["test"]
-            ratios = [kept["dev"]["f1"], test["precision"], test["recall"], test["f1"], test["unseen"]["f1"]]
+            ratios = [
+                kept["dev"]["f1"],
+                test["precision"],
+                test["recall"],
+                test["f1"],
+                test["unseen"]["f1"],
+            ]
             strict = 100 * test["strict"]["f1"] if "strict" in test else None
             epochs = f"{kept['best_epoch']} of {len(kept['history'])}"
-            lines.append([row, *(100 * ratio for ratio in ratios), strict, epochs, round(kept["seconds"] / 60)])
+            lines.append(
+                [
+                    row,
+                    *(100 * ratio for ratio in ratios),
+                    strict,
+                    epochs,
+                    round(kept["seconds"] / 60),
+                ]
+            )
         else:
             lines.append([f"{row} (not run)"])
-    headers = ["Row", "Dev F1", "Precision", "Recall", "Test F1", "Unseen F1", "Strict F1", "Epoch", "Minutes"]
+    headers = [
+        "Row",
+        "Dev F1",
+        "Precision",
+        "Recall",
+        "Test F1",
+        "Unseen F1",
+        "Strict F1",
+        "Epoch",
+        "Minutes",
+    ]
     print(tabulate(lines, headers, "github", floatfmt=".1f"))
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(ROWS))
-    parser.add_argument("--runs", type=Path, default=Path("runs"), help="where the runs go (default: runs)")
+    parser.add_argument(
+        "--runs", type=Path, default=Path("runs"), help="where the runs go (default: runs)"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.rows) - set(ROWS):
         parser.error(f"there is no row {min(unknown)}")

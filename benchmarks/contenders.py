@@ -56,7 +56,11 @@ def measure_reading(read, small, large, compile_shapes=None):
     latency = statistics.median(seconds(read, [typical]) for _ in range(31))
     peak = peak_gigabytes()
     (compile_shapes or read)(large)
-    rates = {"first": len(small) / first, "small": len(small) / warm, "large": len(large) / seconds(read, large)}
+    rates = {
+        "first": len(small) / first,
+        "small": len(small) / warm,
+        "large": len(large) / seconds(read, large),
+    }
     return {**rates, "latency": 1000 * latency, "peak": peak, "large_peak": peak_gigabytes()}
 
 
@@ -88,8 +92,12 @@ def bare_pytorch(small, large):
     import transformers
 
     def encoder(dtype):
-        model = transformers.AutoModel.from_pretrained(DEFAULT_BACKBONE, dtype=dtype, add_pooling_layer=False)
-        return torch.inference_mode()(lambda *arrays: model(*(torch.from_numpy(array).long() for array in arrays)))
+        model = transformers.AutoModel.from_pretrained(
+            DEFAULT_BACKBONE, dtype=dtype, add_pooling_layer=False
+        )
+        return torch.inference_mode()(
+            lambda *arrays: model(*(torch.from_numpy(array).long() for array in arrays))
+        )
 
     def trial(dtype):
         encode, ones = encoder(dtype), np.ones((16, 32), "int32")
@@ -106,7 +114,9 @@ def bare_xla(small, large):
     from triplekit.modeling.backbones import load_backbone, run_backbone
 
     backbone = load_backbone(DEFAULT_BACKBONE, 0.0)
-    encode = tf.function(lambda *inputs: run_backbone(backbone, *inputs), [TOKENS, TOKENS], False, jit_compile=True)
+    encode = tf.function(
+        lambda *inputs: run_backbone(backbone, *inputs), [TOKENS, TOKENS], False, jit_compile=True
+    )
     return measure_bare(encode, 8, small, large)
 
 
@@ -116,7 +126,9 @@ def python(run, precision, small, large):
 
 def python_on_documents(run, precision, small, large):
     extractor = Extractor.load(run, precision)
-    return measure_reading(lambda sentences: extractor.extract(as_documents(sentences)), small, large)
+    return measure_reading(
+        lambda sentences: extractor.extract(as_documents(sentences)), small, large
+    )
 
 
 def saved_model(run, precision, small, large):
@@ -127,7 +139,9 @@ def saved_model(run, precision, small, large):
         import tensorflow_text  # noqa: F401
 
         model = tf.saved_model.load(folder)
-    return measure_reading(lambda texts: model.signatures["serving_default"](text=tf.constant(texts)), small, large)
+    return measure_reading(
+        lambda texts: model.signatures["serving_default"](text=tf.constant(texts)), small, large
+    )
 
 
 def command(run, precision, small, large):
@@ -136,11 +150,17 @@ def command(run, precision, small, large):
 
     def job(texts):
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "in.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
-            elapsed, peak = timed_process(*predict, f"{folder}/in.jsonl", "--out", f"{folder}/out.jsonl")
+            Path(folder, "in.jsonl").write_text(
+                "".join(json.dumps({"text": text}) + "\n" for text in texts)
+            )
+            elapsed, peak = timed_process(
+                *predict, f"{folder}/in.jsonl", "--out", f"{folder}/out.jsonl"
+            )
         return len(texts) / elapsed, peak
 
-    figures = dict(zip(("first", "peak", "large", "large_peak"), (*job(small), *job(large)), strict=True))
+    figures = dict(
+        zip(("first", "peak", "large", "large_peak"), (*job(small), *job(large)), strict=True)
+    )
     return {**figures, "latency": 1000 * timed_process(*predict, "--text", small[0])[0]}
 
 
@@ -161,9 +181,15 @@ def training(run):
         network.fit(batch_dataset(plan.batches, 0, TRAINING_STEPS), shuffle=False, verbose=0)
 
     _, elapsed = seconds(fit), seconds(fit)
-    examples = list(itertools.chain.from_iterable(map(plan.batches.examples_at, range(TRAINING_STEPS))))
+    examples = list(
+        itertools.chain.from_iterable(map(plan.batches.examples_at, range(TRAINING_STEPS)))
+    )
     tokens = sum(len(example.token_ids) for example in examples)
-    return {"sentences": len(examples) / elapsed, "tokens": tokens / elapsed, "peak": peak_gigabytes()}
+    return {
+        "sentences": len(examples) / elapsed,
+        "tokens": tokens / elapsed,
+        "peak": peak_gigabytes(),
+    }
 
 
 def bare_training():
@@ -177,7 +203,9 @@ def bare_training():
     inputs = [keras.Input((None,), dtype="int32") for _ in range(2)]
     model = keras.Model(inputs, run_backbone(load_backbone(DEFAULT_BACKBONE, 0.1), *inputs)[..., 0])
     use_philox_dropout(model)
-    model.compile(keras.optimizers.AdamW(1e-5, global_clipnorm=Recipe.clip_norm), "mse", jit_compile=True)
+    model.compile(
+        keras.optimizers.AdamW(1e-5, global_clipnorm=Recipe.clip_norm), "mse", jit_compile=True
+    )
     ids = np.random.default_rng(0).integers(1000, 20000, (16, 32), "int32")
     batch = [ids, np.ones_like(ids)], np.zeros(ids.shape, "float32")
     elapsed = statistics.median(seconds(model.train_on_batch, *batch) for _ in range(11))

@@ -38,7 +38,9 @@ def generate(labelled: str, path: Path, count: int) -> None:
     with path.open("w") as file:
         for id, text in zip(range(count), itertools.cycle(texts)):
             file.write(json.dumps({"id": id, "text": text}) + "\n")
-    print(f"{count:,} sentences from {len(texts):,} texts; {os.cpu_count()} cores; load {os.getloadavg()[0]:.2f}")
+    print(
+        f"{count:,} sentences from {len(texts):,} texts; {os.cpu_count()} cores; load {os.getloadavg()[0]:.2f}"
+    )
 
 
 def session_memory(session: int) -> int:
@@ -48,7 +50,9 @@ def session_memory(session: int) -> int:
         with suppress(OSError):
             if os.getsid(int(process.name)) == session:
                 lines = (process / "smaps_rollup").read_text().splitlines()
-                total += sum(1024 * int(line.split()[1]) for line in lines if line.startswith("Pss:"))
+                total += sum(
+                    1024 * int(line.split()[1]) for line in lines if line.startswith("Pss:")
+                )
     return total
 
 
@@ -83,7 +87,9 @@ def without_scores(line: bytes | None) -> object:
 
 def report(name: str, cost: Cost, count: int, out: Path, plain: Path) -> bool:
     """Prints a row, and says whether the triples are the plain job's."""
-    unequal = [pair for pair in itertools.zip_longest(lines_of(out), lines_of(plain)) if pair[0] != pair[1]]
+    unequal = [
+        pair for pair in itertools.zip_longest(lines_of(out), lines_of(plain)) if pair[0] != pair[1]
+    ]
     differing = sum(without_scores(ours) != without_scores(theirs) for ours, theirs in unequal)
     triples = sum(len(json.loads(line)["triples"]) for line in lines_of(out))
     print(
@@ -107,12 +113,16 @@ def main() -> None:
     if count < 2 * CHUNK_ITEMS:
         parser.error(f"a job needs {2 * CHUNK_ITEMS} sentences to be killed in the middle")
     with tempfile.TemporaryDirectory() as folder:
-        corpus, plain, resumed, shards = (Path(folder, name) for name in ("in.jsonl", "a.jsonl", "b.jsonl", "shards"))
+        corpus, plain, resumed, shards = (
+            Path(folder, name) for name in ("in.jsonl", "a.jsonl", "b.jsonl", "shards")
+        )
         generate(arguments.labelled, corpus, count)
         words = [arguments.run, str(corpus), "--precision", arguments.precision, "--out"]
         agree = report("plain", measure([*words, str(plain)]), count, plain, plain)
 
-        first = measure([*words, str(resumed)], kill_when=lambda: records_done(resumed) >= count // 3)
+        first = measure(
+            [*words, str(resumed)], kill_when=lambda: records_done(resumed) >= count // 3
+        )
         name = f"killed after {records_done(resumed):,} and resumed"
         second = measure([*words, str(resumed), "--resume"])
         both = Cost(first.seconds + second.seconds, max(first.peak_bytes, second.peak_bytes))

@@ -22,7 +22,8 @@ from triplekit.evaluation.matching import score_sets  # noqa: E402
 
 def placed(triples, shift=0):
     return {
-        (t.subject.start + shift, t.subject.text, t.relation, t.object.start + shift, t.object.text) for t in triples
+        (t.subject.start + shift, t.subject.text, t.relation, t.object.start + shift, t.object.text)
+        for t in triples
     }
 
 
@@ -34,7 +35,9 @@ def compare_with_sentences(run, texts):
         starts = itertools.accumulate((len(text + separator) for text in texts), initial=0)
         expected = set().union(*map(placed, apart, starts, strict=False))
         score = score_sets([(expected, placed(extractor.extract([separator.join(texts)])[0]))])
-        print(f"{len(texts)} texts joined by {separator!r}: F1 {100 * score.f1:.1f} on {score.gold} triples")
+        print(
+            f"{len(texts)} texts joined by {separator!r}: F1 {100 * score.f1:.1f} on {score.gold} triples"
+        )
 
 
 def time_document(run, texts, megabytes):
@@ -54,13 +57,17 @@ def time_document(run, texts, megabytes):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("run")
     parser.add_argument("texts", nargs="+", help="files whose first 300 texts are joined")
     parser.add_argument("--megabytes", type=float, nargs="*", default=[1, 10])
     arguments = parser.parse_args()
     texts = [record.text for record in itertools.islice(stream_texts(arguments.texts), 300)]
-    for megabytes in arguments.megabytes:  # First, since a child's peak memory starts from its parent's.
+    for (
+        megabytes
+    ) in arguments.megabytes:  # First, since a child's peak memory starts from its parent's.
         time_document(arguments.run, texts, megabytes)
     compare_with_sentences(arguments.run, texts)
 

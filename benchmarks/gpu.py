@@ -37,8 +37,14 @@ def save(folder, dataset, backbone, steps):
     for model in MODEL_PACKAGES:
         plan = plan_new_run(Request(model, Sources(dataset), backbone, None, None, {"epochs": 3}))
         RunFolder(folder / model).write_config(plan.config)
-        batches = [inputs | targets for inputs, targets in (plan.batches[step] for step in range(steps))]
-        arrays = {f"{step}/{name}": array for step, batch in enumerate(batches) for name, array in batch.items()}
+        batches = [
+            inputs | targets for inputs, targets in (plan.batches[step] for step in range(steps))
+        ]
+        arrays = {
+            f"{step}/{name}": array
+            for step, batch in enumerate(batches)
+            for name, array in batch.items()
+        }
         np.savez_compressed(folder / model / "batches.npz", **arrays)
 
 
@@ -52,7 +58,10 @@ def load_batches(folder, rows):
     inference = []
     for length in {batch["token_ids"].shape[1] for batch in training}:
         alike = [batch for batch in training if batch["token_ids"].shape[1] == length]
-        ids, mask = (np.concatenate([batch[name] for batch in alike]) for name in ("token_ids", "padding_mask"))
+        ids, mask = (
+            np.concatenate([batch[name] for batch in alike])
+            for name in ("token_ids", "padding_mask")
+        )
         batch = {
             "token_ids": np.resize(ids, (rows, length)),
             "padding_mask": np.resize(mask, (rows, length)),
@@ -69,7 +78,9 @@ def rate(run, batches):
         start = time.perf_counter()
         run(batches)
         seconds.append(time.perf_counter() - start)
-    return sum(int(batch["padding_mask"][:, 0].sum()) for batch in batches) / statistics.median(seconds)
+    return sum(int(batch["padding_mask"][:, 0].sum()) for batch in batches) / statistics.median(
+        seconds
+    )
 
 
 def time_keras(folder, rows):
@@ -89,7 +100,10 @@ def time_keras(folder, rows):
 
     def train(batches):
         pairs = (
-            ({name: b[name] for name in network.input}, {name: b[name] for name in ("triples", "entities")})
+            (
+                {name: b[name] for name in network.input},
+                {name: b[name] for name in ("triples", "entities")},
+            )
             for b in batches
         )
         network.fit(pairs, steps_per_epoch=len(batches), shuffle=False, verbose=0)
@@ -132,7 +146,10 @@ def time_pytorch(folder, rows):
     def run(batches, is_training):
         encoder.train(is_training)
         for batch in batches:
-            ids, mask = (torch.from_numpy(batch[name]).to(device).long() for name in ("token_ids", "padding_mask"))
+            ids, mask = (
+                torch.from_numpy(batch[name]).to(device).long()
+                for name in ("token_ids", "padding_mask")
+            )
             with torch.set_grad_enabled(is_training), torch.autocast(device, torch.bfloat16):
                 loss = encoder(ids, mask).last_hidden_state[..., 0].mean()
             if is_training:
@@ -151,23 +168,37 @@ def time_pytorch(folder, rows):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("action", choices=("save", "time"))
     parser.add_argument("folder", type=Path)
     parser.add_argument("--dataset", default="webnlg")
     parser.add_argument("--backbone", help="for save: another BERT, to try the benchmark on a CPU")
-    parser.add_argument("--steps", type=int, default=100, help="for save: the number of training batches")
-    parser.add_argument("--rows", type=int, default=256, help="for time: windows in a batch of inference")
-    parser.add_argument("--only", choices=("pytorch", *MODEL_PACKAGES), help="time one contender, in this process")
+    parser.add_argument(
+        "--steps", type=int, default=100, help="for save: the number of training batches"
+    )
+    parser.add_argument(
+        "--rows", type=int, default=256, help="for time: windows in a batch of inference"
+    )
+    parser.add_argument(
+        "--only", choices=("pytorch", *MODEL_PACKAGES), help="time one contender, in this process"
+    )
     arguments = parser.parse_args()
     if arguments.action == "save":
         save(arguments.folder, arguments.dataset, arguments.backbone, arguments.steps)
     elif arguments.only == "pytorch":
         print("pytorch", json.dumps(time_pytorch(arguments.folder / "tdeer", arguments.rows)))
     elif arguments.only:
-        print(arguments.only, json.dumps(time_keras(arguments.folder / arguments.only, arguments.rows)))
+        print(
+            arguments.only,
+            json.dumps(time_keras(arguments.folder / arguments.only, arguments.rows)),
+        )
     else:
-        for contender in ("pytorch", *MODEL_PACKAGES):  # Each in a process of its own, with the device to itself.
+        for contender in (
+            "pytorch",
+            *MODEL_PACKAGES,
+        ):  # Each in a process of its own, with the device to itself.
             subprocess.run([sys.executable, *sys.argv, "--only", contender], check=True)
 
 

@@ -65,7 +65,15 @@ def generate(path: Path, triples: int) -> None:
 
 def measure(predictions: Path, graph_format: str, memory: str | None) -> str:
     with tempfile.TemporaryDirectory(dir=predictions.parent) as folder:
-        command = [sys.executable, str(RUN), "graph", str(predictions), f"--out={folder}/g", "--format", graph_format]
+        command = [
+            sys.executable,
+            str(RUN),
+            "graph",
+            str(predictions),
+            f"--out={folder}/g",
+            "--format",
+            graph_format,
+        ]
         command += ["--memory", memory] if memory else []
         load, start = os.getloadavg()[0], time.perf_counter()
         _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
@@ -81,17 +89,24 @@ def measure(predictions: Path, graph_format: str, memory: str | None) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="keeps the generated predictions for the next run")
+    parser.add_argument(
+        "folder", type=Path, help="keeps the generated predictions for the next run"
+    )
     parser.add_argument("--triples", type=int, default=10_000_000)
     parser.add_argument("--formats", nargs="*", default=["neo4j"])
     parser.add_argument("--memory", metavar="GB", help="passed on to the command")
     arguments = parser.parse_args()
     predictions = arguments.folder / f"predictions-{arguments.triples}.jsonl"
-    if not predictions.exists():  # In a process of its own, since a child's peak memory starts from its parent's.
+    if (
+        not predictions.exists()
+    ):  # In a process of its own, since a child's peak memory starts from its parent's.
         generator = multiprocessing.Process(target=generate, args=(predictions, arguments.triples))
         generator.start()
         generator.join()
-    print(f"{predictions}: {predictions.stat().st_size / 1e9:.2f} GB; {os.cpu_count()} cores", flush=True)
+    print(
+        f"{predictions}: {predictions.stat().st_size / 1e9:.2f} GB; {os.cpu_count()} cores",
+        flush=True,
+    )
     for graph_format in arguments.formats:
         print(measure(predictions, graph_format, arguments.memory), flush=True)
 

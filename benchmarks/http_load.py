@@ -61,7 +61,9 @@ def resident_megabytes(pid: int) -> float:
 def ask(connection: http.client.HTTPConnection, texts: list[str]) -> tuple[str | None, int]:
     """What went wrong, if anything, and the number of triples."""
     try:
-        connection.request("POST", "/extract", json.dumps({"texts": texts}), {"Content-Type": "application/json"})
+        connection.request(
+            "POST", "/extract", json.dumps({"texts": texts}), {"Content-Type": "application/json"}
+        )
         reply = connection.getresponse()
         body = reply.read()
     except (OSError, http.client.HTTPException) as error:
@@ -89,7 +91,9 @@ def client(port: int, requests: deque[list[str]]) -> list[tuple[float, str | Non
             outcomes.append((time.perf_counter() - start, *outcome))
 
 
-def load(pid: int, port: int, sentences: list[str], clients: int, texts: int, batch_rate: float) -> int:
+def load(
+    pid: int, port: int, sentences: list[str], clients: int, texts: int, batch_rate: float
+) -> int:
     """Prints one load's figures, and returns the number of errors."""
     requests = deque(sentences[first : first + texts] for first in range(0, len(sentences), texts))
     start, memory = time.perf_counter(), [resident_megabytes(pid)]
@@ -102,9 +106,13 @@ def load(pid: int, port: int, sentences: list[str], clients: int, texts: int, ba
             requests.clear()  # So that Ctrl-C stops the clients.
     seconds = time.perf_counter() - start
     memory.append(resident_megabytes(pid))
-    latencies, problems, triples = zip(*(outcome for one in running for outcome in one.result()), strict=True)
+    latencies, problems, triples = zip(
+        *(outcome for one in running for outcome in one.result()), strict=True
+    )
     errors, rate = Counter(filter(None, problems)), len(sentences) / seconds
-    percentiles = (f"p{rank} {1000 * np.percentile(latencies, rank):,.0f}" for rank in (50, 90, 95, 99, 100))
+    percentiles = (
+        f"p{rank} {1000 * np.percentile(latencies, rank):,.0f}" for rank in (50, 90, 95, 99, 100)
+    )
     tenths = (f"{memory[round(tenth / 10 * (len(memory) - 1))]:,.0f}" for tenth in range(11))
     print(
         f"{clients} clients, {len(latencies):,} requests of {texts} in {seconds:.1f} s: {rate:.1f} sentences a second, "
@@ -119,18 +127,32 @@ def load(pid: int, port: int, sentences: list[str], clients: int, texts: int, ba
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run")
-    parser.add_argument("labelled", help="a file whose texts are sent, over and over if there are too few")
+    parser.add_argument(
+        "labelled", help="a file whose texts are sent, over and over if there are too few"
+    )
     parser.add_argument("--sentences", type=int, default=5000, help="in each load")
     parser.add_argument("--clients", type=int, default=32)
-    parser.add_argument("--texts", type=int, nargs="+", default=[1, 16], help="in a request; one load for each value")
+    parser.add_argument(
+        "--texts",
+        type=int,
+        nargs="+",
+        default=[1, 16],
+        help="in a request; one load for each value",
+    )
     parser.add_argument("--precision", default="float32")
     arguments = parser.parse_args()
     texts = [item.text for item in stream_texts([arguments.labelled]) if isinstance(item, Record)]
     sentences = list(itertools.islice(itertools.cycle(texts), arguments.sentences))
-    print(f"{len(sentences):,} sentences; {os.cpu_count()} cores; load {os.getloadavg()[0]:.2f}", flush=True)
+    print(
+        f"{len(sentences):,} sentences; {os.cpu_count()} cores; load {os.getloadavg()[0]:.2f}",
+        flush=True,
+    )
     batch_rate = batch_throughput(arguments.run, arguments.precision, sentences)
     with started_server(arguments.run, arguments.precision) as (pid, port):
-        errors = sum(load(pid, port, sentences, arguments.clients, size, batch_rate) for size in arguments.texts)
+        errors = sum(
+            load(pid, port, sentences, arguments.clients, size, batch_rate)
+            for size in arguments.texts
+        )
     sys.exit(1 if errors else 0)
 
 

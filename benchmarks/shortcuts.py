@@ -23,7 +23,10 @@ def main(run):
 
     def report(name, extractor):
         result = score(gold, extractor.extract([record.text for record in gold]))
-        print(f"{name}: F1 {100 * result.f1:.2f}, {result.correct} right of {result.predicted}", flush=True)
+        print(
+            f"{name}: F1 {100 * result.f1:.2f}, {result.correct} right of {result.predicted}",
+            flush=True,
+        )
 
     for precision in PRECISIONS:
         report(precision, Extractor.load(run, precision))

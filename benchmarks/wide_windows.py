@@ -31,14 +31,18 @@ def record(rng, relations):
 
     return {
         "text": text,
-        "triples": [{"subject": entity(), "relation": f"r{n}", "object": entity()} for n in relations],
+        "triples": [
+            {"subject": entity(), "relation": f"r{n}", "object": entity()} for n in relations
+        ],
     }
 
 
 def make_fire_everywhere(run):
     path = RunFolder(run).weights_path
     is_head_bias = re.compile(r"(?!transformer).*bias").fullmatch
-    write_arrays(path, {name: array + 20 * bool(is_head_bias(name)) for name, array in read_arrays(path)})
+    write_arrays(
+        path, {name: array + 20 * bool(is_head_bias(name)) for name, array in read_arrays(path)}
+    )
 
 
 def peak():
@@ -46,7 +50,9 @@ def peak():
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("model")
     parser.add_argument("--backbone")
     arguments, rng = parser.parse_args(), random.Random(0)
@@ -55,7 +61,13 @@ def main():
         data, run = Path(folder) / "data.jsonl", Path(folder) / "run"
         data.write_text("\n".join(map(json.dumps, records)))
         triplekit.train(
-            arguments.model, train=data, dev=data, backbone=arguments.backbone, max_length=512, epochs=1, out=run
+            arguments.model,
+            train=data,
+            dev=data,
+            backbone=arguments.backbone,
+            max_length=512,
+            epochs=1,
+            out=run,
         )
         print(f"training and validation: {peak()}")
         make_fire_everywhere(run)
@@ -64,7 +76,9 @@ def main():
         start = time.perf_counter()
         flags = [is_complete for _, is_complete in extractor.extract_checked(texts)]
         seconds = (time.perf_counter() - start) / WINDOWS
-        print(f"firing everywhere: {seconds:.1f} s a window, {flags.count(False)} of {WINDOWS} flagged, {peak()}")
+        print(
+            f"firing everywhere: {seconds:.1f} s a window, {flags.count(False)} of {WINDOWS} flagged, {peak()}"
+        )
 
 
 if __name__ == "__main__":

@@ -10,26 +10,46 @@ from triplekit.settings import Settings, setting
 
 @dataclass(frozen=True)
 class OneRelConfig(Settings):
-    tags: str = setting("sigmoid", "independent horns, or the paper's four-way choice", choices=("sigmoid", "softmax"))
-    linear_scorer: bool = setting(False, "OneRel-minus: score a pair by one linear layer, with no pair features")
+    tags: str = setting(
+        "sigmoid",
+        "independent horns, or the paper's four-way choice",
+        choices=("sigmoid", "softmax"),
+    )
+    linear_scorer: bool = setting(
+        False, "OneRel-minus: score a pair by one linear layer, with no pair features"
+    )
     pair_dim: int = setting(512, "the width of a pair's vector; 0 for three times the backbone's")
-    pair_features: bool = setting(True, "add a product term and the tokens' distance to a pair's vector")
-    context_dim: int = setting(256, "learned cues that are sought between a pair's tokens; 0 for none", unsaved=0)
-    pair_screen: bool = setting(True, "learn a cheap score that rules out most pairs before they are scored in full")
-    pair_threshold: float = setting(0.001, "the probability from which a pair is scored in full", low=1e-6, high=1)
+    pair_features: bool = setting(
+        True, "add a product term and the tokens' distance to a pair's vector"
+    )
+    context_dim: int = setting(
+        256, "learned cues that are sought between a pair's tokens; 0 for none", unsaved=0
+    )
+    pair_screen: bool = setting(
+        True, "learn a cheap score that rules out most pairs before they are scored in full"
+    )
+    pair_threshold: float = setting(
+        0.001, "the probability from which a pair is scored in full", low=1e-6, high=1
+    )
     span_check: bool = setting(
         True, "learn which starts and ends belong together, and join horns only so", unsaved=False
     )
-    dense_loss: bool = setting(False, "train on every pair with the mean loss of equation 6, not on a sample")
+    dense_loss: bool = setting(
+        False, "train on every pair with the mean loss of equation 6, not on a sample"
+    )
     pair_negatives: int = setting(24, "pairs without a horn, drawn for each window")
-    hard_negatives: int = setting(24, "the network's own likeliest wrong candidates, added for each window")
+    hard_negatives: int = setting(
+        24, "the network's own likeliest wrong candidates, added for each window"
+    )
     head_dropout: float = setting(0.1, "dropout on the backbone's output", high=0.9)
     pair_dropout: float = setting(0.0, "dropout on pair vectors", high=0.9)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.hard_negatives and not self.pair_screen:
-            raise InputError("Hard negatives come from the pair screen: give --hard-negatives 0 with --no-pair-screen.")
+            raise InputError(
+                "Hard negatives come from the pair screen: give --hard-negatives 0 with --no-pair-screen."
+            )
 
     @property
     def end_shift(self) -> int:

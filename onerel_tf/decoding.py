@@ -20,7 +20,10 @@ def horn_probabilities(logits: Tensor) -> Tensor:
     """[N, 3 or 4 tags, R] -> [N, 3, R]. An exclusive tag reaches 0.5 exactly when it beats the three others."""
     if logits.shape[1] == 3:
         return probability(logits)
-    rivals = [ops.max(ops.concatenate([logits[:, :horn], logits[:, horn + 1 :]], axis=1), axis=1) for horn in range(3)]
+    rivals = [
+        ops.max(ops.concatenate([logits[:, :horn], logits[:, horn + 1 :]], axis=1), axis=1)
+        for horn in range(3)
+    ]
     return probability(logits[:, :3] - ops.stack(rivals, axis=1))
 
 
@@ -32,7 +35,11 @@ def best_horn_of_every_pair(score_pairs: ScorePairs, usable: Tensor) -> Tensor:
 
 
 def decode(
-    config: OneRelConfig, promise: Tensor, score_pairs: ScorePairs, threshold: Tensor, span_logits: Tensor | None = None
+    config: OneRelConfig,
+    promise: Tensor,
+    score_pairs: ScorePairs,
+    threshold: Tensor,
+    span_logits: Tensor | None = None,
 ) -> Decoded:
     """A triple's score is the lowest probability among its three horns. `promise` [B, L, L] picks pairs to score.
 
@@ -44,16 +51,27 @@ def decode(
     slots, place = filled_slots(kept)
     pairs = ops.take(ops.reshape(kept.index + window_start, (-1,)), slots)  # [N]
     is_real = ops.take(ops.reshape(kept.score, (-1,)), slots) > 0
-    horns = ops.where(is_real[:, None, None], in_chunks(score_pairs, pairs, _CHUNK_PAIRS), 0.0)  # [N, 3, R]
+    horns = ops.where(
+        is_real[:, None, None], in_chunks(score_pairs, pairs, _CHUNK_PAIRS), 0.0
+    )  # [N, 3, R]
     relation_count = ops.shape(horns)[2]
 
-    anchor_scores = ops.where(kept.score[..., None] > 0, ops.take(horns[:, HB_TE], place, axis=0), 0.0)
+    anchor_scores = ops.where(
+        kept.score[..., None] > 0, ops.take(horns[:, HB_TE], place, axis=0), 0.0
+    )
     anchors = best_above(anchor_scores, threshold, MAX_TRIPLES)
-    pair, relation = take_rows(kept.index, anchors.index // relation_count), anchors.index % relation_count  # [B, K]
+    pair, relation = (
+        take_rows(kept.index, anchors.index // relation_count),
+        anchors.index % relation_count,
+    )  # [B, K]
     row, column = pair // length, pair % length
 
     # Each pair's place among the scored ones, counted from 1.
-    table = ops.scatter(pairs[:, None], ops.arange(ops.shape(pairs)[0], dtype="int32") + 1, (batch * length * length,))
+    table = ops.scatter(
+        pairs[:, None],
+        ops.arange(ops.shape(pairs)[0], dtype="int32") + 1,
+        (batch * length * length,),
+    )
 
     def span_weights(role: int, anchor: Tensor, direction: int) -> Tensor:
         """[B, K, L]: for each step from an entity's known end, that its other end lies there."""
@@ -66,17 +84,27 @@ def decode(
 
     def nearest(horn: int, rows: Tensor, columns: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
         """Along [B, K, L] cells: the step likeliest to be the first that holds `horn`, and its probability."""
-        on_table = ops.logical_and(ops.logical_and(rows < length, columns >= 0), anchors.score[..., None] > 0)
-        scored = ops.take(table, ops.where(on_table, window_start[..., None] + rows * length + columns, 0))
+        on_table = ops.logical_and(
+            ops.logical_and(rows < length, columns >= 0), anchors.score[..., None] > 0
+        )
+        scored = ops.take(
+            table, ops.where(on_table, window_start[..., None] + rows * length + columns, 0)
+        )
         cell = (ops.maximum(scored - 1, 0) * 3 + horn) * relation_count + relation[..., None]
-        found = ops.where(ops.logical_and(on_table, scored > 0), ops.take(ops.reshape(horns, (-1,)), cell), 0.0)
+        found = ops.where(
+            ops.logical_and(on_table, scored > 0), ops.take(ops.reshape(horns, (-1,)), cell), 0.0
+        )
         found *= weights
         missed = ops.log(1.000001 - found)
-        step = ops.cast(ops.argmax(found * ops.exp(ops.cumsum(missed, axis=-1) - missed), axis=-1), "int32")
+        step = ops.cast(
+            ops.argmax(found * ops.exp(ops.cumsum(missed, axis=-1) - missed), axis=-1), "int32"
+        )
         return step, ops.sum(ops.where(positions(promise) == step[..., None], found, 0.0), axis=-1)
 
     steps = positions(promise) + end_shift
-    down, end_score = nearest(HE_TE, row[..., None] + steps, column[..., None], span_weights(0, row, 1))
+    down, end_score = nearest(
+        HE_TE, row[..., None] + steps, column[..., None], span_weights(0, row, 1)
+    )
     left, start_score = nearest(
         HB_TB, row[..., None], column[..., None] - steps, span_weights(1, column - end_shift, -1)
     )

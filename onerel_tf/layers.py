@@ -50,32 +50,64 @@ class HornsScorer(ConfiguredLayer):
         cue_count: int = 0,
         **kwargs: Any,
     ) -> None:
-        arguments = {"relation_count": relation_count, "tag_count": tag_count, "dropout": dropout, "linear": linear}
-        super().__init__({**arguments, "pair_features": pair_features and not linear, "cue_count": cue_count}, **kwargs)
+        arguments = {
+            "relation_count": relation_count,
+            "tag_count": tag_count,
+            "dropout": dropout,
+            "linear": linear,
+        }
+        super().__init__(
+            {**arguments, "pair_features": pair_features and not linear, "cue_count": cue_count},
+            **kwargs,
+        )
         self.autocast = False  # The running sums must stay float32.
         self.drop = keras.layers.Dropout(dropout, name="dropout")
 
     def build(self, heads_shape: tuple) -> None:
         width, relations = heads_shape[-1], self.relation_count
         self.bias = self.add_weight((width,), "zeros", name="bias")
-        self.kernel = self.add_weight((relations, self.tag_count, width), small_normal(), name="per_relation_kernel")
+        self.kernel = self.add_weight(
+            (relations, self.tag_count, width), small_normal(), name="per_relation_kernel"
+        )
         if self.pair_features:
-            self.distances = self.add_weight((DISTANCE_BUCKETS, width), small_normal(), name="distances")
+            self.distances = self.add_weight(
+                (DISTANCE_BUCKETS, width), small_normal(), name="distances"
+            )
         if self.cue_count:
-            self.context_kernel = self.add_weight((self.cue_count, width), "glorot_uniform", name="context_kernel")
+            self.context_kernel = self.add_weight(
+                (self.cue_count, width), "glorot_uniform", name="context_kernel"
+            )
         if self.tag_count == 3:
-            self.prior = self.add_weight((relations, 3), prior_bias(0.05 / relations), name="per_relation_bias")
-            self.relation_kernel = self.add_weight((relations, 1, width), "zeros", name="per_relation_shared")
+            self.prior = self.add_weight(
+                (relations, 3), prior_bias(0.05 / relations), name="per_relation_bias"
+            )
+            self.relation_kernel = self.add_weight(
+                (relations, 1, width), "zeros", name="per_relation_shared"
+            )
             self.horn_kernel = self.add_weight((1, 3, width), "zeros", name="horn_shared")
 
-    def call(self, heads: Tensor, tails: Tensor, pairs: Tensor, cues: Tensor = None, training: bool = False) -> Tensor:
+    def call(
+        self,
+        heads: Tensor,
+        tails: Tensor,
+        pairs: Tensor,
+        cues: Tensor = None,
+        training: bool = False,
+    ) -> Tensor:
         """[B, L, D], [B, L, D], [B, S, 2], and `CueCounter`'s [B, L, C] if there are cues -> [B, S, tags, R]"""
         rows, columns = pairs[..., 0], pairs[..., 1]
         between = pick_tokens(cues, columns) - pick_tokens(cues, rows) if self.cue_count else None
-        return self.score(pick_tokens(heads, rows), pick_tokens(tails, columns), columns - rows, between, training)
+        return self.score(
+            pick_tokens(heads, rows), pick_tokens(tails, columns), columns - rows, between, training
+        )
 
     def score(
-        self, head: Tensor, tail: Tensor, distance: Tensor, between: Tensor = None, training: bool = False
+        self,
+        head: Tensor,
+        tail: Tensor,
+        distance: Tensor,
+        between: Tensor = None,
+        training: bool = False,
     ) -> Tensor:
         """[..., D], [..., D], [...], [..., C] -> [..., tags, R]"""
         pair = head + tail + ops.cast(self.bias, head.dtype)
@@ -83,22 +115,43 @@ class HornsScorer(ConfiguredLayer):
             shown = ops.cast(1 - ops.exp(-ops.abs(between)), head.dtype)
             pair = pair + ops.matmul(shown, ops.cast(self.context_kernel, head.dtype))
         if self.pair_features:
-            distances = ops.matmul(distance_one_hot(distance, head.dtype), ops.cast(self.distances, head.dtype))
+            distances = ops.matmul(
+                distance_one_hot(distance, head.dtype), ops.cast(self.distances, head.dtype)
+            )
             pair = pair + head * tail + distances
         pair = self.drop(pair, training=training)
         pair = pair if self.linear else ops.relu(pair)
-        kernel = ops.reshape(ops.transpose(ops.cast(self.relation_matrix(), head.dtype)), (pair.shape[-1], -1))
-        logits = ops.reshape(ops.matmul(pair, kernel), (*ops.shape(pair)[:-1], self.tag_count, self.relation_count))
-        return logits + ops.transpose(ops.cast(self.prior, head.dtype)) if self.tag_count == 3 else logits
+        kernel = ops.reshape(
+            ops.transpose(ops.cast(self.relation_matrix(), head.dtype)), (pair.shape[-1], -1)
+        )
+        logits = ops.reshape(
+            ops.matmul(pair, kernel), (*ops.shape(pair)[:-1], self.tag_count, self.relation_count)
+        )
+        return (
+            logits + ops.transpose(ops.cast(self.prior, head.dtype))
+            if self.tag_count == 3
+            else logits
+        )
 
     def relation_matrix(self) -> Tensor:
         """The paper's R: [R, tags, D]."""
-        return self.kernel + self.relation_kernel + self.horn_kernel if self.tag_count == 3 else self.kernel
+        return (
+            self.kernel + self.relation_kernel + self.horn_kernel
+            if self.tag_count == 3
+            else self.kernel
+        )
 
     def compute_output_spec(
-        self, heads: Tensor, tails: Tensor, pairs: Tensor, cues: Tensor = None, training: bool = False
+        self,
+        heads: Tensor,
+        tails: Tensor,
+        pairs: Tensor,
+        cues: Tensor = None,
+        training: bool = False,
     ) -> Tensor:
-        return keras.KerasTensor((*pairs.shape[:2], self.tag_count, self.relation_count), self.compute_dtype)
+        return keras.KerasTensor(
+            (*pairs.shape[:2], self.tag_count, self.relation_count), self.compute_dtype
+        )
 
 
 @keras.saving.register_keras_serializable("onerel")

@@ -28,15 +28,22 @@ class OneRel(TripleNetwork):
         type_count: int = 0,
         name: str = "onerel",
     ) -> None:
-        pair_dim, tag_count = config.pair_dim or 3 * backbone.hidden_dim, 4 if config.tags == "softmax" else 3
+        pair_dim, tag_count = (
+            config.pair_dim or 3 * backbone.hidden_dim,
+            4 if config.tags == "softmax" else 3,
+        )
         self.dropout = keras.layers.Dropout(config.head_dropout, name="head_dropout")
         self.head_projection = keras.layers.Dense(pair_dim, use_bias=False, name="head_projection")
         self.tail_projection = keras.layers.Dense(pair_dim, use_bias=False, name="tail_projection")
         cue_count = 0 if config.linear_scorer else config.context_dim
         self.counter = CueCounter(cue_count, name="cue_counter") if cue_count else None
-        self.screen = PairScreen(config.end_shift, name="pair_screen") if config.pair_screen else None
+        self.screen = (
+            PairScreen(config.end_shift, name="pair_screen") if config.pair_screen else None
+        )
         self.checker = SpanChecker(name="span_checker") if config.span_check else None
-        self.miner = HardPairs(config.hard_negatives, name="hard_pairs") if config.hard_negatives else None
+        self.miner = (
+            HardPairs(config.hard_negatives, name="hard_pairs") if config.hard_negatives else None
+        )
         self.scorer = HornsScorer(
             relation_count,
             tag_count,
@@ -46,9 +53,21 @@ class OneRel(TripleNetwork):
             cue_count,
             name="horns_scorer",
         )
-        has_term = {"horns_loss": True, "screen_loss": config.pair_screen, "span_loss": config.span_check}
+        has_term = {
+            "horns_loss": True,
+            "screen_loss": config.pair_screen,
+            "span_loss": config.span_check,
+        }
         weights = {name: 1.0 for name, is_used in has_term.items() if is_used}
-        super().__init__(backbone, config, relation_count, type_count, sample_width=2, term_weights=weights, name=name)
+        super().__init__(
+            backbone,
+            config,
+            relation_count,
+            type_count,
+            sample_width=2,
+            term_weights=weights,
+            name=name,
+        )
 
     def read_tokens(self, tokens: Tensor, padding_mask: Tensor) -> Tensors:
         tokens = self.dropout(tokens)
@@ -65,28 +84,44 @@ class OneRel(TripleNetwork):
         pairs = self.miner(samples, encoded["screen_logits"]) if self.miner else samples
         return {
             "pairs": pairs,
-            "horn_logits": self.scorer(encoded["heads"], encoded["tails"], pairs, encoded.get("cues")),
+            "horn_logits": self.scorer(
+                encoded["heads"], encoded["tails"], pairs, encoded.get("cues")
+            ),
         }
 
     def loss_terms(self, outputs: Tensors, padding_mask: Tensor, triples: Tensor) -> Tensors:
-        config, pairs, logits = self.config, outputs["pairs"], ops.cast(outputs["horn_logits"], "float32")
+        config, pairs, logits = (
+            self.config,
+            outputs["pairs"],
+            ops.cast(outputs["horn_logits"], "float32"),
+        )
         horns = targets.horn_positions(triples, config.end_shift)
         labels = targets.horn_targets(horns, triples[..., 4], pairs, self.relation_count)
         real = ops.cast(pairs[:, :, 0, None, None] >= 0, "float32")
         if config.tags == "softmax":  # Equations 5 and 6.
-            total = -ops.sum(real * targets.exclusive_tags(labels) * ops.log_softmax(logits, axis=2))
+            total = -ops.sum(
+                real * targets.exclusive_tags(labels) * ops.log_softmax(logits, axis=2)
+            )
             cells = ops.sum(real) * self.relation_count if config.dense_loss else ops.sum(labels)
             terms = {"horns_loss": total / ops.maximum(cells, 1.0)}
         else:
-            terms = {"horns_loss": binary_loss(labels, logits, real, per_positive=not config.dense_loss)}
+            terms = {
+                "horns_loss": binary_loss(labels, logits, real, per_positive=not config.dense_loss)
+            }
         if self.screen:
             tagged = targets.screen_targets(horns, ops.shape(padding_mask)[1])
             usable = pair_mask(padding_mask, config.end_shift)
-            terms["screen_loss"] = binary_loss(tagged, outputs["screen_logits"], usable, per_positive=True)
+            terms["screen_loss"] = binary_loss(
+                tagged, outputs["screen_logits"], usable, per_positive=True
+            )
         if self.checker:
             spans = targets.span_targets(triples, ops.shape(padding_mask)[1])
-            asked = ops.logical_and(ops.any(spans > 0, axis=-1, keepdims=True), text_mask(padding_mask)[:, None, None])
-            terms["span_loss"] = binary_loss(spans, outputs["span_logits"], asked, per_positive=True)
+            asked = ops.logical_and(
+                ops.any(spans > 0, axis=-1, keepdims=True), text_mask(padding_mask)[:, None, None]
+            )
+            terms["span_loss"] = binary_loss(
+                spans, outputs["span_logits"], asked, per_positive=True
+            )
         return terms
 
     def decode(self, encoded: Tensors, padding_mask: Tensor, threshold: Tensor) -> Decoded:
@@ -94,14 +129,20 @@ class OneRel(TripleNetwork):
         if "screen_logits" in encoded:
             promise = probability(encoded["screen_logits"])
         else:
-            promise = decoding.best_horn_of_every_pair(score_pairs, pair_mask(padding_mask, self.config.end_shift))
-        return decoding.decode(self.config, promise, score_pairs, threshold, encoded.get("span_logits"))
+            promise = decoding.best_horn_of_every_pair(
+                score_pairs, pair_mask(padding_mask, self.config.end_shift)
+            )
+        return decoding.decode(
+            self.config, promise, score_pairs, threshold, encoded.get("span_logits")
+        )
 
     def _pair_scorer(self, encoded: Tensors) -> decoding.ScorePairs:
         length = ops.shape(encoded["heads"])[1]
 
         def at(name: str, tokens: Tensor) -> Tensor:
-            return ops.take(ops.reshape(encoded[name], (-1, encoded[name].shape[-1])), tokens, axis=0)
+            return ops.take(
+                ops.reshape(encoded[name], (-1, encoded[name].shape[-1])), tokens, axis=0
+            )
 
         def score_pairs(pairs: Tensor) -> Tensor:
             row = pairs // length  # Counted through the batch, as `column` is.
@@ -115,9 +156,16 @@ class OneRel(TripleNetwork):
     def relation_vectors(self) -> Tensor:
         return ops.reshape(self.scorer.relation_matrix(), (self.relation_count, -1))
 
-    def token_table(self, encoded: Tensors, padding_mask: Tensor, subject: Span, relation: int) -> TokenTable:
+    def token_table(
+        self, encoded: Tensors, padding_mask: Tensor, subject: Span, relation: int
+    ) -> TokenTable:
         """The paper's Figure 2. It holds every subject."""
         length = padding_mask.shape[1]
-        horns = self._pair_scorer(encoded)(ops.arange(length * length, dtype="int32"))[..., relation]
-        cells = {name: ops.reshape(horns[:, horn], (length, length)) for horn, name in enumerate(HORN_NAMES)}
+        horns = self._pair_scorer(encoded)(ops.arange(length * length, dtype="int32"))[
+            ..., relation
+        ]
+        cells = {
+            name: ops.reshape(horns[:, horn], (length, length))
+            for horn, name in enumerate(HORN_NAMES)
+        }
         return TokenTable("Horns of {relation}", "Subject (head)", "Object (tail)", cells, {})

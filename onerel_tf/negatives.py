@@ -10,21 +10,33 @@ from triplekit.models import TokenTriple
 
 
 def pair_limit(config: OneRelConfig, triples: Sequence[TokenTriple], length: int) -> int:
-    return length**2 if config.dense_loss else len(_tagged_pairs(config, triples)) + config.pair_negatives
+    return (
+        length**2
+        if config.dense_loss
+        else len(_tagged_pairs(config, triples)) + config.pair_negatives
+    )
 
 
 def sample_pairs(
-    config: OneRelConfig, triples: Sequence[TokenTriple], length: int, relation_count: int, rng: np.random.Generator
+    config: OneRelConfig,
+    triples: Sequence[TokenTriple],
+    length: int,
+    relation_count: int,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """[S, 2]: row and column. The tagged pairs come first."""
     if config.dense_loss:
         return np.indices((length, length), "int32").reshape(2, -1).T
     tagged = _tagged_pairs(config, triples)
     drawn = rng.integers(1, length - 1 + config.end_shift, (3 * config.pair_negatives, 2))
-    if tagged:  # Pairs of entity boundaries are the easiest to mistake, so most draws use one or two.
+    if (
+        tagged
+    ):  # Pairs of entity boundaries are the easiest to mistake, so most draws use one or two.
         boundaries = np.unique(tagged)
         drawn = np.where(
-            rng.random(drawn.shape) < 0.7, boundaries[rng.integers(len(boundaries), size=drawn.shape)], drawn
+            rng.random(drawn.shape) < 0.7,
+            boundaries[rng.integers(len(boundaries), size=drawn.shape)],
+            drawn,
         )
     pairs = list(dict.fromkeys([*tagged, *map(tuple, drawn.tolist())]))
     return np.array(pairs[: len(tagged) + config.pair_negatives], "int32").reshape(-1, 2)

@@ -11,7 +11,9 @@ HORN_NAMES = ("HB-TB", "HB-TE", "HE-TE")
 HORN_FIELDS = ((0, 2), (0, 3), (1, 3))
 
 
-def horn_cells(config: OneRelConfig, triples: Sequence[TokenTriple]) -> set[tuple[int, int, int, int]]:
+def horn_cells(
+    config: OneRelConfig, triples: Sequence[TokenTriple]
+) -> set[tuple[int, int, int, int]]:
     """Every tagged (row, column, relation, horn). Where exclusive tags collide, the later horn wins."""
     shift = config.end_shift
     cells = {
@@ -19,7 +21,11 @@ def horn_cells(config: OneRelConfig, triples: Sequence[TokenTriple]) -> set[tupl
         for triple in triples
         for horn, (row, column) in enumerate(HORN_FIELDS)
     }
-    return set({cell[:3]: cell for cell in sorted(cells)}.values()) if config.tags == "softmax" else cells
+    return (
+        set({cell[:3]: cell for cell in sorted(cells)}.values())
+        if config.tags == "softmax"
+        else cells
+    )
 
 
 def recoverable(config: OneRelConfig, triples: Sequence[TokenTriple]) -> set[TokenTriple]:
@@ -29,8 +35,16 @@ def recoverable(config: OneRelConfig, triples: Sequence[TokenTriple]) -> set[Tok
     for row, column, relation, horn in cells:
         if horn != HB_TE:
             continue
-        ends = [i - shift for i, *rest in cells if rest == [column, relation, HE_TE] and i - shift >= row]
-        starts = [j for i, j, *rest in cells if [i, *rest] == [row, relation, HB_TB] and j <= column - shift]
+        ends = [
+            i - shift
+            for i, *rest in cells
+            if rest == [column, relation, HE_TE] and i - shift >= row
+        ]
+        starts = [
+            j
+            for i, j, *rest in cells
+            if [i, *rest] == [row, relation, HB_TB] and j <= column - shift
+        ]
         if ends and starts:
             found.add(TokenTriple(row, min(ends), max(starts), column - shift, relation))
     return found

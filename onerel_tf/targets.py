@@ -8,21 +8,31 @@ from triplekit.modeling.tensors import Tensor, one_hot
 
 def horn_positions(triples: Tensor, end_shift: int) -> Tensor:
     """[B, T, 3 horns, 2]: row and column, or -1 for padding."""
-    horns = [ops.stack([triples[..., field] + field % 2 * end_shift for field in fields], -1) for fields in HORN_FIELDS]
+    horns = [
+        ops.stack([triples[..., field] + field % 2 * end_shift for field in fields], -1)
+        for fields in HORN_FIELDS
+    ]
     return ops.where(triples[..., 0, None, None] >= 0, ops.stack(horns, axis=2), -1)
 
 
 def screen_targets(horns: Tensor, length: Tensor) -> Tensor:
     """[B, L, L]: 1 where a pair holds any horn of any relation."""
     return ops.minimum(
-        ops.einsum("bthi,bthj->bij", one_hot(horns[..., 0], length), one_hot(horns[..., 1], length)), 1.0
+        ops.einsum(
+            "bthi,bthj->bij", one_hot(horns[..., 0], length), one_hot(horns[..., 1], length)
+        ),
+        1.0,
     )
 
 
 def horn_targets(horns: Tensor, relations: Tensor, pairs: Tensor, relation_count: int) -> Tensor:
     """[B, S, 3 horns, R] for pairs [B, S, 2], given each triple's relation [B, T]."""
-    matches = ops.cast(ops.all(pairs[:, :, None, None] == horns[:, None], axis=-1), "float32")  # [B, S, T, 3]
-    return ops.minimum(ops.einsum("bsth,btr->bshr", matches, one_hot(relations, relation_count)), 1.0)
+    matches = ops.cast(
+        ops.all(pairs[:, :, None, None] == horns[:, None], axis=-1), "float32"
+    )  # [B, S, T, 3]
+    return ops.minimum(
+        ops.einsum("bsth,btr->bshr", matches, one_hot(relations, relation_count)), 1.0
+    )
 
 
 def exclusive_tags(targets: Tensor) -> Tensor:

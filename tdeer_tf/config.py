@@ -10,9 +10,15 @@ from triplekit.settings import Settings, setting
 
 @dataclass(frozen=True)
 class TDEERConfig(Settings):
-    span_matching: bool = setting(True, "score whole spans and objects' ends, not starts with their nearest end")
-    relation_detector: bool = setting(True, "detect relations first; without it, every relation is asked")
-    relation_pooling: str = setting("max", "where the detector looks for relations", choices=("max", "first"))
+    span_matching: bool = setting(
+        True, "score whole spans and objects' ends, not starts with their nearest end"
+    )
+    relation_detector: bool = setting(
+        True, "detect relations first; without it, every relation is asked"
+    )
+    relation_pooling: str = setting(
+        "max", "where the detector looks for relations", choices=("max", "first")
+    )
     attention: str = setting(
         "rectified", "the translating layer; linear is equation 10", choices=("rectified", "linear")
     )
@@ -21,21 +27,29 @@ class TDEERConfig(Settings):
     value_dim: int = setting(256, "the width of its values; 0 for the backbone's")
     subject_negatives: int = setting(3, "queries with a wrong subject, drawn for each window")
     relation_negatives: int = setting(3, "queries with a wrong relation, drawn for each window")
-    hard_negatives: int = setting(6, "the network's own likeliest wrong candidates, added for each window")
+    hard_negatives: int = setting(
+        6, "the network's own likeliest wrong candidates, added for each window"
+    )
     head_dropout: float = setting(0.1, "dropout on the backbone's output", high=0.9)
-    loss_per_positive: bool = setting(True, "divide each loss by its positive cells, not by all its cells")
+    loss_per_positive: bool = setting(
+        True, "divide each loss by its positive cells, not by all its cells"
+    )
     entity_weight: float = setting(1.0, "alpha of equation 13")
     relation_weight: float = setting(1.0, "beta of equation 13")
     translation_weight: float = setting(2.0, "lambda of equation 13")
     candidate_threshold: float = setting(
         0.1, "the probability from which an entity or relation is tried", low=0.001, high=1
     )
-    joint_score: bool = setting(True, "weigh a triple's score by its entities' and its relation's probabilities")
+    joint_score: bool = setting(
+        True, "weigh a triple's score by its entities' and its relation's probabilities"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.hard_negatives and not self.relation_detector:
-            raise InputError("Hard negatives need the detector: give --hard-negatives 0 with --no-relation-detector.")
+            raise InputError(
+                "Hard negatives need the detector: give --hard-negatives 0 with --no-relation-detector."
+            )
 
 
 def paper_settings(dataset: str | None, backbone: str | None) -> dict[str, Any]:

@@ -24,32 +24,48 @@ def decode(
     length, relation_count = ops.shape(span_logits)[-1], ops.shape(relation_logits)[-1]
     spans, floor = probability(span_logits), config.candidate_threshold
     subjects, objects = (best_above(spans[:, role], floor, MAX_SPANS) for role in (0, 1))
-    most_queries = MAX_QUERIES if config.relation_detector else max(MAX_QUERIES, 8 * relation_logits.shape[-1])
+    most_queries = (
+        MAX_QUERIES if config.relation_detector else max(MAX_QUERIES, 8 * relation_logits.shape[-1])
+    )
     asked = best_above(
-        ops.minimum(subjects.score[:, :, None], probability(relation_logits)[:, None]), floor, most_queries
+        ops.minimum(subjects.score[:, :, None], probability(relation_logits)[:, None]),
+        floor,
+        most_queries,
     )
     subject = take_rows(subjects.index, asked.index // relation_count)
-    queries = ops.stack([subject // length, subject % length, asked.index % relation_count], axis=-1)  # [B, Q, 3]
-    object_spans = ops.stack([objects.index // length, objects.index % length], axis=-1)  # [B, O, 2]
+    queries = ops.stack(
+        [subject // length, subject % length, asked.index % relation_count], axis=-1
+    )  # [B, Q, 3]
+    object_spans = ops.stack(
+        [objects.index // length, objects.index % length], axis=-1
+    )  # [B, O, 2]
 
     def answer(slots: Tensor) -> Tensor:
         """[N] -> [N, O]: how well each of its window's objects answers a query."""
         windows = slots // ops.shape(queries)[1]
-        found = probability(translate(windows, ops.take(ops.reshape(queries, (-1, 3)), slots, axis=0)))
+        found = probability(
+            translate(windows, ops.take(ops.reshape(queries, (-1, 3)), slots, axis=0))
+        )
         candidates = ops.take(object_spans, windows, axis=0)
         ends = [take_rows(found[..., end], candidates[..., end]) for end in range(found.shape[-1])]
         return ops.min(ops.stack(ends), axis=0)
 
     slots, place = filled_slots(asked)
-    answers = ops.take(in_chunks(answer, slots, _CHUNK_TOKENS // length), place, axis=0)  # [B, Q, O]
+    answers = ops.take(
+        in_chunks(answer, slots, _CHUNK_TOKENS // length), place, axis=0
+    )  # [B, Q, O]
     detected = asked.score[:, :, None] * objects.score[:, None, :]
     scores = answers * (ops.power(detected, 1 / 3) if config.joint_score else ops.sign(detected))
     best = best_above(scores, threshold, MAX_TRIPLES)
     object_count = ops.shape(object_spans)[1]
     query = take_rows(queries, best.index // object_count)
     return Decoded(
-        spans=ops.concatenate([query[..., :2], take_rows(object_spans, best.index % object_count)], axis=-1),
+        spans=ops.concatenate(
+            [query[..., :2], take_rows(object_spans, best.index % object_count)], axis=-1
+        ),
         relation=query[..., 2],
         score=best.score,
-        overflow=ops.any(ops.stack([stage.overflow for stage in (subjects, objects, asked, best)]), axis=0),
+        overflow=ops.any(
+            ops.stack([stage.overflow for stage in (subjects, objects, asked, best)]), axis=0
+        ),
     )

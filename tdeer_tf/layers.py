@@ -22,7 +22,9 @@ from triplekit.modeling.tensors import (
 def span_mask(padding_mask: Tensor) -> Tensor:
     """[B, L] -> [B, 1, L, L], true where (first, last) is a span of the text."""
     inside, index = text_mask(padding_mask), positions(padding_mask)
-    return ops.logical_and(ops.logical_and(inside[:, :, None], inside[:, None, :]), index[:, None] <= index)[:, None]
+    return ops.logical_and(
+        ops.logical_and(inside[:, :, None], inside[:, None, :]), index[:, None] <= index
+    )[:, None]
 
 
 @keras.saving.register_keras_serializable("tdeer")
@@ -95,23 +97,42 @@ class TranslatingAttention(ConfiguredLayer):
     """
 
     def __init__(
-        self, relation_count: int, key_dim: int, value_dim: int, ends: int = 2, rectified: bool = True, **kwargs: Any
+        self,
+        relation_count: int,
+        key_dim: int,
+        value_dim: int,
+        ends: int = 2,
+        rectified: bool = True,
+        **kwargs: Any,
     ) -> None:
-        sizes = {"relation_count": relation_count, "key_dim": key_dim, "value_dim": value_dim, "ends": ends}
+        sizes = {
+            "relation_count": relation_count,
+            "key_dim": key_dim,
+            "value_dim": value_dim,
+            "ends": ends,
+        }
         super().__init__({**sizes, "rectified": rectified}, **kwargs)
 
     def build(self, tokens_shape: tuple) -> None:
         width, output = 2 * self.key_dim + self.value_dim, (self.value_dim, self.ends)
         self.bias = self.add_weight((width,), "zeros", name="bias")
-        self.relations = self.add_weight((self.relation_count, width), small_normal(0.3), name="per_relation_embedding")
+        self.relations = self.add_weight(
+            (self.relation_count, width), small_normal(0.3), name="per_relation_embedding"
+        )
         self.output_kernel = self.add_weight(output, small_normal(), name="output_kernel")
         self.output_bias = self.add_weight((self.ends,), prior_bias(0.02), name="output_bias")
         if self.rectified:
-            self.distances = self.add_weight((DISTANCE_BUCKETS, width), small_normal(0.1), name="distances")
+            self.distances = self.add_weight(
+                (DISTANCE_BUCKETS, width), small_normal(0.1), name="distances"
+            )
             shape = (self.relation_count, *output)
-            self.relation_outputs = self.add_weight(shape, small_normal(), name="per_relation_output")
+            self.relation_outputs = self.add_weight(
+                shape, small_normal(), name="per_relation_output"
+            )
 
-    def call(self, tokens: Tensor, subject_tokens: Tensor, padding_mask: Tensor, queries: Tensor) -> Tensor:
+    def call(
+        self, tokens: Tensor, subject_tokens: Tensor, padding_mask: Tensor, queries: Tensor
+    ) -> Tensor:
         """Two projections of X, [B, L, 2 key_dim + value_dim], with [B, L] and [B, Q, 3] -> [B, Q, L, ends] logits."""
         return self.attend(tokens, subject_tokens, padding_mask, queries)[0]
 
@@ -119,17 +140,28 @@ class TranslatingAttention(ConfiguredLayer):
         self, tokens: Tensor, subject_tokens: Tensor, padding_mask: Tensor, queries: Tensor
     ) -> tuple[Tensor, Tensor | None]:
         """The logits, and the attention weights [B, Q, L, L] if there is attention."""
-        index, first, last, dtype = positions(tokens), queries[..., 0:1], queries[..., 1:2], tokens.dtype
+        index, first, last, dtype = (
+            positions(tokens),
+            queries[..., 0:1],
+            queries[..., 1:2],
+            tokens.dtype,
+        )
         distance = ops.minimum(index - first, 0) + ops.maximum(index - last, 0)  # [B, Q, L]
-        subject = ops.matmul(ops.cast(distance == 0, dtype) / ops.cast(last - first + 1, dtype), subject_tokens)
+        subject = ops.matmul(
+            ops.cast(distance == 0, dtype) / ops.cast(last - first + 1, dtype), subject_tokens
+        )
         relation = one_hot(queries[..., 2], self.relation_count, dtype)  # [B, Q, R]
         shift = subject + ops.matmul(relation, self.relations) + self.bias  # Equation 9, projected.
         scale = 1 + subject[:, :, None] if self.rectified else 1
         shifted = tokens[:, None] * scale + shift[:, :, None]  # [B, Q, L, width]
         output_kernel = self.output_kernel
         if self.rectified:
-            shifted = ops.relu(shifted + ops.matmul(distance_one_hot(distance, dtype), self.distances))
-            output_kernel = output_kernel + ops.einsum("bqr,rve->bqve", relation, self.relation_outputs)
+            shifted = ops.relu(
+                shifted + ops.matmul(distance_one_hot(distance, dtype), self.distances)
+            )
+            output_kernel = output_kernel + ops.einsum(
+                "bqr,rve->bqve", relation, self.relation_outputs
+            )
         if not self.key_dim:
             return ops.matmul(shifted, output_kernel) + self.output_bias, None
         query, key, value = ops.split(shifted, [self.key_dim, 2 * self.key_dim], axis=-1)
@@ -139,5 +171,9 @@ class TranslatingAttention(ConfiguredLayer):
         logits = ops.matmul(weights, votes) + self.output_bias
         return logits + votes if self.rectified else logits, weights
 
-    def compute_output_spec(self, tokens: Tensor, subject_tokens: Tensor, mask: Tensor, queries: Tensor) -> Tensor:
-        return keras.KerasTensor((*queries.shape[:2], tokens.shape[1], self.ends), self.compute_dtype)
+    def compute_output_spec(
+        self, tokens: Tensor, subject_tokens: Tensor, mask: Tensor, queries: Tensor
+    ) -> Tensor:
+        return keras.KerasTensor(
+            (*queries.shape[:2], tokens.shape[1], self.ends), self.compute_dtype
+        )

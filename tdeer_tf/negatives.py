@@ -13,7 +13,11 @@ def query_limit(config: TDEERConfig, triples: Sequence[TokenTriple], length: int
 
 
 def sample_queries(
-    config: TDEERConfig, triples: Sequence[TokenTriple], length: int, relation_count: int, rng: np.random.Generator
+    config: TDEERConfig,
+    triples: Sequence[TokenTriple],
+    length: int,
+    relation_count: int,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """[S, 3]: subject's first token, its last token, relation. The true queries come first."""
     true = _true_queries(triples)
@@ -32,17 +36,30 @@ def sample_queries(
         return first, min(first + pick(4), length - 2)
 
     def some_relation() -> int:
-        return relations[pick(len(relations))] if relations and rng.random() < 0.5 else pick(relation_count)
+        return (
+            relations[pick(len(relations))]
+            if relations and rng.random() < 0.5
+            else pick(relation_count)
+        )
 
-    for wrong_subject, count in ((True, config.subject_negatives), (False, config.relation_negatives)):
+    for wrong_subject, count in (
+        (True, config.subject_negatives),
+        (False, config.relation_negatives),
+    ):
         wanted = len(queries) + count
         for _ in range(4 * count):  # A tiny window may not have that many wrong queries.
             if len(queries) == wanted:
                 break
-            *subject, relation = true[pick(len(true))] if true else (*some_subject(), some_relation())
-            queries[(*some_subject(), relation) if wrong_subject else (*subject, some_relation())] = None
+            *subject, relation = (
+                true[pick(len(true))] if true else (*some_subject(), some_relation())
+            )
+            queries[
+                (*some_subject(), relation) if wrong_subject else (*subject, some_relation())
+            ] = None
     return np.array(list(queries), "int32").reshape(-1, 3)
 
 
 def _true_queries(triples: Sequence[TokenTriple]) -> list[tuple[int, ...]]:
-    return sorted({(triple.subject_first, triple.subject_last, triple.relation) for triple in triples})
+    return sorted(
+        {(triple.subject_first, triple.subject_last, triple.relation) for triple in triples}
+    )

@@ -7,7 +7,9 @@ from triplekit.modeling.tensors import Tensor, one_hot
 
 def entity_targets(triples: Tensor, length: Tensor) -> tuple[Tensor, Tensor]:
     """Boundaries [B, 2 roles, 2 ends, L] and spans [B, 2 roles, L, L]."""
-    tokens = one_hot(ops.stack([triples[..., 0:2], triples[..., 2:4]], axis=2), length)  # [B, T, 2, 2, L]
+    tokens = one_hot(
+        ops.stack([triples[..., 0:2], triples[..., 2:4]], axis=2), length
+    )  # [B, T, 2, 2, L]
     spans = ops.einsum("btri,btrj->brij", tokens[:, :, :, 0], tokens[:, :, :, 1])
     return ops.max(tokens, axis=1), ops.minimum(spans, 1.0)
 
@@ -20,5 +22,9 @@ def relation_targets(triples: Tensor, relation_count: int) -> Tensor:
 def object_targets(triples: Tensor, queries: Tensor, length: Tensor) -> Tensor:
     """[B, Q, L, 2 ends] for queries [B, Q, 3]. A query that matches no triple has no object."""
     asked = ops.concatenate([triples[..., 0:2], triples[..., 4:5]], axis=-1)
-    matches = ops.cast(ops.all(queries[:, :, None] == asked[:, None], axis=-1), "float32")  # [B, Q, T]
-    return ops.minimum(ops.einsum("bqt,btel->bqle", matches, one_hot(triples[..., 2:4], length)), 1.0)
+    matches = ops.cast(
+        ops.all(queries[:, :, None] == asked[:, None], axis=-1), "float32"
+    )  # [B, Q, T]
+    return ops.minimum(
+        ops.einsum("bqt,btel->bqle", matches, one_hot(triples[..., 2:4], length)), 1.0
+    )

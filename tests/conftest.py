@@ -35,7 +35,9 @@ def corpora():
 
 @pytest.fixture(scope="session")
 def tiny_backbone(tmp_path_factory, hard_spans):
-    return write_backbone(tmp_path_factory.mktemp("backbone"), [record.text for record in hard_spans])
+    return write_backbone(
+        tmp_path_factory.mktemp("backbone"), [record.text for record in hard_spans]
+    )
 
 
 @pytest.fixture(scope="session")
@@ -45,10 +47,19 @@ def fitted_run(tmp_path_factory, tiny_backbone):
     @functools.cache
     def fit(model):
         out = tmp_path_factory.mktemp("runs") / model
-        repeated = out.with_name("train.jsonl")  # Long epochs spare the work that is done after each.
+        repeated = out.with_name(
+            "train.jsonl"
+        )  # Long epochs spare the work that is done after each.
         repeated.write_bytes(HARD_SPANS.read_bytes() * 100)
-        settings = {"epochs": 4, "learning_rate": 3e-3, "head_learning_rate": 3e-3, "backbone_dropout": 0.0}
-        triplekit.train(model, train=repeated, dev=HARD_SPANS, backbone=tiny_backbone, out=out, **settings)
+        settings = {
+            "epochs": 4,
+            "learning_rate": 3e-3,
+            "head_learning_rate": 3e-3,
+            "backbone_dropout": 0.0,
+        }
+        triplekit.train(
+            model, train=repeated, dev=HARD_SPANS, backbone=tiny_backbone, out=out, **settings
+        )
         return out
 
     return fit

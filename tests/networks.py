@@ -14,14 +14,22 @@ from triplekit.modeling.backbones import build_backbone
 from triplekit.models import TokenTriple, model_spec
 
 RELATIONS, TYPES = 5, 3
-BACKBONE = {"family": "bert", "vocabulary_size": 50, "num_layers": 1, "num_heads": 2, "hidden_dim": 16}
+BACKBONE = {
+    "family": "bert",
+    "vocabulary_size": 50,
+    "num_layers": 1,
+    "num_heads": 2,
+    "hidden_dim": 16,
+}
 BACKBONE |= {"intermediate_dim": 16, "max_sequence_length": 512}
 
 
 def model_config(model, recipe="default", **changes):
     spec = model_spec(model)
     settings = spec.paper_settings(None, None) if recipe == "paper" else {}
-    return spec.config_type(**{name: settings[name] for name in spec.config_type.names() & settings.keys()} | changes)
+    return spec.config_type(
+        **{name: settings[name] for name in spec.config_type.names() & settings.keys()} | changes
+    )
 
 
 def tiny_network(model, config, relations=RELATIONS):
@@ -34,7 +42,12 @@ def random_triples(rng, length, most=4):
         first = int(rng.integers(1, length - 1))
         return first, min(first + int(rng.integers(3)), length - 2)
 
-    return sorted({TokenTriple(*span(), *span(), int(rng.integers(2))) for _ in range(rng.integers(1, most + 1))})
+    return sorted(
+        {
+            TokenTriple(*span(), *span(), int(rng.integers(2)))
+            for _ in range(rng.integers(1, most + 1))
+        }
+    )
 
 
 def padded(rows, width):
@@ -51,19 +64,32 @@ def masks(lengths):
 def random_batch(model, config, lengths, seed=0):
     rng = np.random.default_rng(seed)
     triples = [random_triples(rng, length) for length in lengths]
-    samples = [model_spec(model).sample(config, *each, RELATIONS, rng) for each in zip(triples, lengths, strict=True)]
+    samples = [
+        model_spec(model).sample(config, *each, RELATIONS, rng)
+        for each in zip(triples, lengths, strict=True)
+    ]
     mask = masks(lengths)
     token_ids = mask * rng.integers(1, 50, mask.shape, "int32")
-    inputs = {"token_ids": token_ids, "padding_mask": mask, "samples": padded(samples, samples[0].shape[1])}
+    inputs = {
+        "token_ids": token_ids,
+        "padding_mask": mask,
+        "samples": padded(samples, samples[0].shape[1]),
+    }
     entities = [[(*triple[:2], triple.relation) for triple in each] for each in triples]
     return inputs, {"triples": padded(triples, 5), "entities": padded(entities, 3)}
 
 
 def as_scores(decoded):
     """For each window, {TokenTriple: score}."""
-    spans, relations, scores = (np.asarray(decoded[name]).tolist() for name in ("spans", "relation", "score"))
+    spans, relations, scores = (
+        np.asarray(decoded[name]).tolist() for name in ("spans", "relation", "score")
+    )
     return [
-        {TokenTriple(*span, relation): score for span, relation, score in zip(*window, strict=True) if score > 0}
+        {
+            TokenTriple(*span, relation): score
+            for span, relation, score in zip(*window, strict=True)
+            if score > 0
+        }
         for window in zip(spans, relations, scores, strict=True)
     ]
 
@@ -77,12 +103,18 @@ def _perfect_tdeer(config, triples, mask, relation_count):
     boundaries, spans = map(_logits, tdeer_targets.entity_targets(triples, length))
 
     def translate(windows, queries):
-        objects = tdeer_targets.object_targets(ops.take(triples, windows, axis=0), queries[:, None], length)
+        objects = tdeer_targets.object_targets(
+            ops.take(triples, windows, axis=0), queries[:, None], length
+        )
         return _logits(objects[:, 0, :, : 1 + config.span_matching])
 
     spans = spans if config.span_matching else nearest_end_spans(boundaries, mask)
     return tdeer_decoding.decode(
-        config, spans, _logits(tdeer_targets.relation_targets(triples, relation_count)), translate, 0.5
+        config,
+        spans,
+        _logits(tdeer_targets.relation_targets(triples, relation_count)),
+        translate,
+        0.5,
     )
 
 
@@ -99,7 +131,9 @@ def _perfect_onerel(config, triples, mask, relation_count):
     if config.pair_screen:
         promise = onerel_targets.screen_targets(horns, length)
     else:
-        promise = onerel_decoding.best_horn_of_every_pair(score_pairs, pair_mask(mask, config.end_shift))
+        promise = onerel_decoding.best_horn_of_every_pair(
+            score_pairs, pair_mask(mask, config.end_shift)
+        )
     return onerel_decoding.decode(config, promise, score_pairs, 0.5)
 
 
@@ -107,4 +141,6 @@ def decode_own_targets(model, config, triples, lengths, relation_count):
     """What the real decoder makes of the real targets, taken as confident predictions."""
     perfect = {"tdeer": _perfect_tdeer, "onerel": _perfect_onerel}[model]
     tensors = map(ops.convert_to_tensor, (padded(triples, 5), masks(lengths)))
-    return [set(scores) for scores in as_scores(perfect(config, *tensors, relation_count)._asdict())]
+    return [
+        set(scores) for scores in as_scores(perfect(config, *tensors, relation_count)._asdict())
+    ]

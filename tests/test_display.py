@@ -34,19 +34,30 @@ def rows(view):
 @given(st.text("a <&\"'😀\u200d\u0301字", min_size=1, max_size=12), st.data())
 def test_each_character_names_exactly_the_entities_that_cover_it(text, data):
     spans = st.lists(st.integers(0, len(text)), min_size=2, max_size=2, unique=True).map(sorted)
-    found = [entity(text, *span, f"T{n}") for n, span in enumerate(data.draw(st.lists(spans, max_size=6)))]
+    found = [
+        entity(text, *span, f"T{n}")
+        for n, span in enumerate(data.draw(st.lists(spans, max_size=6)))
+    ]
     view = parse(text, [Triple(one, "r", one) for one in found])
-    shown = [(char, "" if mark is None else mark.get("title")) for piece, mark in pieces(view) for char in piece]
+    shown = [
+        (char, "" if mark is None else mark.get("title"))
+        for piece, mark in pieces(view)
+        for char in piece
+    ]
     assert "".join(char for char, _ in shown) == text
     for place, (_, title) in enumerate(shown):
-        assert [one for one in found if f"({one.type})" in title] == [o for o in found if o.start <= place < o.end]
+        assert [one for one in found if f"({one.type})" in title] == [
+            o for o in found if o.start <= place < o.end
+        ]
 
 
 def test_nested_and_overlapping_entities_each_get_an_underline():
     text = "😀Bank of New York City"
     bank, city, inner = entity(text, 1, 17, "ORG"), entity(text, 9, 22, "LOC"), entity(text, 13, 17)
     marks = parse(text, [Triple(bank, "in", city), Triple(inner, "in", city)]).iter("mark")
-    assert [(mark.text, mark.get("style").count("gradient"), mark.get("data-types")) for mark in marks] == [
+    assert [
+        (mark.text, mark.get("style").count("gradient"), mark.get("data-types")) for mark in marks
+    ] == [
         ("Bank of ", 1, None),
         ("New ", 2, None),
         ("York", 3, "ORG"),

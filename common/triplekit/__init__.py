@@ -13,7 +13,17 @@ if TYPE_CHECKING:
     from triplekit.training.job import train
 
 __version__ = "0.1.0"
-__all__ = ["Entity", "Extractor", "InputError", "Record", "Triple", "TriplekitError", "distill", "evaluate", "train"]
+__all__ = [
+    "Entity",
+    "Extractor",
+    "InputError",
+    "Record",
+    "Triple",
+    "TriplekitError",
+    "distill",
+    "evaluate",
+    "train",
+]
 __getattr__ = lazy_attributes(
     __name__,
     {

@@ -8,7 +8,10 @@ from triplekit.graph.drawing import draw_graph, escape_text
 from triplekit.records import Entity, Triple
 
 MAX_FACTS_DRAWN = 40  # More make a tangle. The table has them all.
-_LANES, _LANE_HEIGHT = 4, 4  # Underlines that fit between two lines of text. Deeper ones share the last.
+_LANES, _LANE_HEIGHT = (
+    4,
+    4,
+)  # Underlines that fit between two lines of text. Deeper ones share the last.
 
 _STYLE = """<style>
 .triplekit { font: 15px system-ui, sans-serif; color: #111827; background: #fff; padding: 1px 1rem; border-radius: 8px }
@@ -65,7 +68,9 @@ def _mark(piece: str, lanes: dict[Entity, int], end: int) -> str:
         f"background-image:{','.join(['linear-gradient(#a16207,#a16207)'] * len(depths))};"
         f"background-position:{','.join(f'left 0 bottom {depths[-1] - depth}px' for depth in depths)}"
     )
-    title = "\n".join(f"{entity.text} ({entity.type})" if entity.type else entity.text for entity in lanes)
+    title = "\n".join(
+        f"{entity.text} ({entity.type})" if entity.type else entity.text for entity in lanes
+    )
     types = " ".join(entity.type for entity in lanes if entity.type and entity.end == end)
     label = f' data-types="{escape_text(types)}"' if types else ""
     return f'<mark title="{escape_text(title)}"{label} style="{style}">{piece}</mark>'
@@ -75,7 +80,11 @@ def _table(triples: Sequence[Triple]) -> str:
     has_scores = any(triple.score is not None for triple in triples)
     rows = ["<th>Subject</th><th>Relation</th><th>Object</th>" + "<th>Score</th>" * has_scores]
     for triple in triples:
-        cells = [_entity_cell(triple.subject), escape_text(triple.relation), _entity_cell(triple.object)]
+        cells = [
+            _entity_cell(triple.subject),
+            escape_text(triple.relation),
+            _entity_cell(triple.object),
+        ]
         if has_scores:
             cells.append("" if triple.score is None else f"{triple.score:.3f}")
         rows.append("".join(f"<td>{cell}</td>" for cell in cells))
@@ -91,7 +100,9 @@ def _graph(triples: Sequence[Triple]) -> str:
     facts: dict[tuple, Triple] = {}
     for triple in sorted(triples, key=lambda triple: -(triple.score or 0)):
         subject, object_ = triple.subject, triple.object
-        facts.setdefault((subject.text, subject.type, triple.relation, object_.text, object_.type), triple)
+        facts.setdefault(
+            (subject.text, subject.type, triple.relation, object_.text, object_.type), triple
+        )
     figure = f"<figure>{draw_graph(itertools.islice(facts.values(), MAX_FACTS_DRAWN))}</figure>"
     if len(facts) > MAX_FACTS_DRAWN:
         return f"<p>The graph shows the top {MAX_FACTS_DRAWN} of {len(facts):,} distinct facts.</p>{figure}"

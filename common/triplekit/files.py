@@ -13,7 +13,9 @@ PathLike = str | os.PathLike[str]
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yields a path to write to. Its file replaces `path` if the block ends without an error."""
-    if path.exists() and not path.is_file() and not path.is_dir():  # A device or a pipe must not be replaced.
+    if (
+        path.exists() and not path.is_file() and not path.is_dir()
+    ):  # A device or a pipe must not be replaced.
         yield path
         return
     path = path.resolve()

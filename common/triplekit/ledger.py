@@ -38,7 +38,9 @@ class Ledger:
         for entry in self.entries:
             groups[entry.outcome, entry.reason].append(entry)
         return [
-            f"{len(group)} {outcome}: {reason}. First at {group[0].place}: {group[0].detail}".removesuffix(": ")
+            f"{len(group)} {outcome}: {reason}. First at {group[0].place}: {group[0].detail}".removesuffix(
+                ": "
+            )
             for (outcome, reason), group in groups.items()
         ]
 

@@ -34,21 +34,32 @@ def describe(backbone: str) -> dict[str, Any]:
     """The family and the arguments of its keras-hub class. Refuses an unsupported backbone before fetching weights."""
     config = read_config(backbone)
     if (family := config.get("model_type")) not in FAMILIES:
-        raise InputError(f"The backbone {backbone} is of type {family!r}. These types work: {', '.join(FAMILIES)}.")
-    if (activation := config.get("hidden_act", config.get("activation", "gelu"))) not in ("gelu", "gelu_new"):
-        raise InputError(f"The backbone {backbone} uses the activation {activation}, and only GELU is supported.")
+        raise InputError(
+            f"The backbone {backbone} is of type {family!r}. These types work: {', '.join(FAMILIES)}."
+        )
+    if (activation := config.get("hidden_act", config.get("activation", "gelu"))) not in (
+        "gelu",
+        "gelu_new",
+    ):
+        raise InputError(
+            f"The backbone {backbone} uses the activation {activation}, and only GELU is supported."
+        )
     description = {"family": family}
     for argument, keys in _ARGUMENTS.items():
         description[argument] = next((config[key] for key in keys if key in config), None)
         if description[argument] is None:
-            raise InputError(f"The configuration of {backbone} lacks {keys[0]}. Write it again with save_pretrained().")
+            raise InputError(
+                f"The configuration of {backbone} lacks {keys[0]}. Write it again with save_pretrained()."
+            )
     if "roberta" in family:
         description["max_sequence_length"] -= 2  # Its first two positions are never used.
     return description
 
 
 def is_google_checkpoint(backbone: str) -> bool:
-    return Path(backbone, "bert_config.json").is_file() and not Path(backbone, "config.json").exists()
+    return (
+        Path(backbone, "bert_config.json").is_file() and not Path(backbone, "config.json").exists()
+    )
 
 
 def read_config(backbone: str) -> dict[str, Any]:
@@ -56,7 +67,9 @@ def read_config(backbone: str) -> dict[str, Any]:
         return {"model_type": "bert", **_read_json(Path(backbone, "bert_config.json"))}
     path = _fetch(backbone, _TOKENIZER_FILES) / "config.json"
     if not path.is_file():
-        raise InputError(f"The backbone {backbone} has no config.json. Give a model in the Hugging Face layout.")
+        raise InputError(
+            f"The backbone {backbone} has no config.json. Give a model in the Hugging Face layout."
+        )
     return _read_json(path)
 
 
@@ -65,13 +78,19 @@ def load_tokenizer(backbone: str) -> Tokenizer:
     if (folder / "tokenizer.json").is_file():
         tokenizer = Tokenizer.load(folder / "tokenizer.json")
     elif (folder / "vocab.txt").is_file():
-        options = _read_json(folder / "tokenizer_config.json") if (folder / "tokenizer_config.json").is_file() else {}
+        options = (
+            _read_json(folder / "tokenizer_config.json")
+            if (folder / "tokenizer_config.json").is_file()
+            else {}
+        )
         vocabulary = tokenizers.models.WordPiece.read_file(str(folder / "vocab.txt"))
         is_uncased = options.get("do_lower_case", "A" not in vocabulary)
         wordpiece = tokenizers.BertWordPieceTokenizer(vocabulary, lowercase=is_uncased)
         tokenizer = Tokenizer(tokenizers.Tokenizer.from_str(wordpiece.to_str()))
     else:
-        raise InputError(f"The backbone {backbone} has neither tokenizer.json nor vocab.txt. Save its tokenizer there.")
+        raise InputError(
+            f"The backbone {backbone} has neither tokenizer.json nor vocab.txt. Save its tokenizer there."
+        )
     tokenizer.split_like_bert()
     return tokenizer
 
@@ -104,9 +123,15 @@ def _download(backbone: str, patterns: tuple[str, ...]) -> Path:
     import huggingface_hub
 
     try:
-        usual = [name for name in ("config.json", "tokenizer.json", "model.safetensors") if name in patterns]
+        usual = [
+            name
+            for name in ("config.json", "tokenizer.json", "model.safetensors")
+            if name in patterns
+        ]
         cached = [huggingface_hub.try_to_load_from_cache(backbone, name) for name in usual]
-        if all(isinstance(path, str) for path in cached):  # No network is needed, and the revision stays as it is.
+        if all(
+            isinstance(path, str) for path in cached
+        ):  # No network is needed, and the revision stays as it is.
             return Path(str(cached[0])).parent
         return Path(huggingface_hub.snapshot_download(backbone, allow_patterns=list(patterns)))
     except Exception as error:  # The hub's errors and those of its HTTP client share no base.

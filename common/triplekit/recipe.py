@@ -19,39 +19,72 @@ def default_backbone(dataset: str | None) -> str:
 
 @dataclass(frozen=True)
 class Recipe(Settings):
-    epochs: int | None = setting(None, "passes over the data (default: 10 to 30, more for very little data)", low=1)
-    seed: int = setting(0, "seeds the weights, the order, the negatives and the dev split", high=2**31 - 1)
-    batch_size: int | None = setting(None, "windows in a step (default: 16, or 8 below 2000 windows)", low=1)
+    epochs: int | None = setting(
+        None, "passes over the data (default: 10 to 30, more for very little data)", low=1
+    )
+    seed: int = setting(
+        0, "seeds the weights, the order, the negatives and the dev split", high=2**31 - 1
+    )
+    batch_size: int | None = setting(
+        None, "windows in a step (default: 16, or 8 below 2000 windows)", low=1
+    )
     batch_tokens: int = setting(768, "batches of long windows shrink to this many tokens", low=1)
     max_length: int = setting(256, "tokens in a window; longer text is split, never cut", low=16)
-    mentions: str = setting("closest", "the mentions that a label without offsets means", choices=("closest", "first"))
+    mentions: str = setting(
+        "closest", "the mentions that a label without offsets means", choices=("closest", "first")
+    )
     learning_rate: float | None = setting(
         None, "the backbone's peak rate (default: 6e-5 at BERT-base's width)", low=1e-12
     )
     head_learning_rate: float = setting(2e-3, "the peak rate of the layers on top")
-    warmup_epochs: float | None = setting(None, "epochs of rising rate (default: a tenth of them, at most 1)")
-    decay_epochs: float | None = setting(None, "epochs of falling rate after that (default: all the rest)")
+    warmup_epochs: float | None = setting(
+        None, "epochs of rising rate (default: a tenth of them, at most 1)"
+    )
+    decay_epochs: float | None = setting(
+        None, "epochs of falling rate after that (default: all the rest)"
+    )
     final_rate: float = setting(0.0, "the share of the peak rate at which the fall ends", high=1)
     weight_decay: float = setting(0.01, "AdamW's weight decay")
     clip_norm: float = setting(1.0, "the largest global gradient norm; 0 for no clipping")
-    backbone_dropout: float | None = setting(None, "dropout in the backbone (default: 0.1; LSTM 0.3)", high=0.9)
+    backbone_dropout: float | None = setting(
+        None, "dropout in the backbone (default: 0.1; LSTM 0.3)", high=0.9
+    )
     swapped_entities: float = setting(
         0.15, "the share of entities that give way to another in the same role", high=1, unsaved=0.0
     )
-    joined_texts: float = setting(0.3, "the share of windows that are read in pairs, as one", high=1, unsaved=0.0)
-    rare_relations: float = setting(
-        0.01, "repeat the windows of relations that are in less than this share of all", high=1, unsaved=0.0
+    joined_texts: float = setting(
+        0.3, "the share of windows that are read in pairs, as one", high=1, unsaved=0.0
     )
-    word_vectors: str | None = setting(None, "a GloVe text file for --backbone lstm (default: learn the vectors)")
-    relations: str | None = setting(None, "a rel2id.json that fixes the relations (default: those in the data)")
-    patience: int | None = setting(None, "stop after this many epochs without a better dev F1 (default: half)", low=1)
-    threshold: float | None = setting(None, "the lowest score kept (default: fitted on dev)", low=0.001, high=1)
+    rare_relations: float = setting(
+        0.01,
+        "repeat the windows of relations that are in less than this share of all",
+        high=1,
+        unsaved=0.0,
+    )
+    word_vectors: str | None = setting(
+        None, "a GloVe text file for --backbone lstm (default: learn the vectors)"
+    )
+    relations: str | None = setting(
+        None, "a rel2id.json that fixes the relations (default: those in the data)"
+    )
+    patience: int | None = setting(
+        None, "stop after this many epochs without a better dev F1 (default: half)", low=1
+    )
+    threshold: float | None = setting(
+        None, "the lowest score kept (default: fitted on dev)", low=0.001, high=1
+    )
     entity_types: bool = setting(True, "learn entity types when the data has them")
-    dev_share: float = setting(0.1, "the share of texts held out when no dev data is given", low=0.001, high=0.5)
-    mixed_precision: bool | None = setting(None, "compute in 16 bits (default: on a GPU, and a CPU with bfloat16)")
+    dev_share: float = setting(
+        0.1, "the share of texts held out when no dev data is given", low=0.001, high=0.5
+    )
+    mixed_precision: bool | None = setting(
+        None, "compute in 16 bits (default: on a GPU, and a CPU with bfloat16)"
+    )
     all_gpus: bool = setting(False, "share each batch among this machine's GPUs")
     xla: bool = setting(True, "compile the training step with XLA")
-    checkpoint_seconds: float = setting(240.0, "time between the saves that --resume continues from")
+    checkpoint_seconds: float = setting(
+        240.0, "time between the saves that --resume continues from"
+    )
 
     def fitted_to(self, windows: int, backbone: dict[str, Any]) -> Recipe:
         """Fills in what was left open, from the number of training windows and the backbone."""
@@ -66,8 +99,12 @@ class Recipe(Settings):
             batch_size=batch_size,
             epochs=epochs,
             learning_rate=self.learning_rate or rate,
-            backbone_dropout=(0.3 if is_lstm else 0.1) if self.backbone_dropout is None else self.backbone_dropout,
+            backbone_dropout=(0.3 if is_lstm else 0.1)
+            if self.backbone_dropout is None
+            else self.backbone_dropout,
             warmup_epochs=warmup,
-            decay_epochs=max(0, epochs - warmup) if self.decay_epochs is None else self.decay_epochs,
+            decay_epochs=max(0, epochs - warmup)
+            if self.decay_epochs is None
+            else self.decay_epochs,
             patience=self.patience or max(5, epochs // 2),
         )

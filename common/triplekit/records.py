@@ -38,7 +38,10 @@ class Triple:
 
     def to_json(self) -> dict[str, Any]:
         return _present(
-            subject=self.subject.to_json(), relation=self.relation, object=self.object.to_json(), score=self.score
+            subject=self.subject.to_json(),
+            relation=self.relation,
+            object=self.object.to_json(),
+            score=self.score,
         )
 
     def __str__(self) -> str:
@@ -60,7 +63,9 @@ class Record:
 
     def to_json(self) -> dict[str, Any]:
         triples = [triple.to_json() for triple in self.triples]
-        return _present(id=self.id, text=self.text, tokenized=self.is_tokenized or None, triples=triples)
+        return _present(
+            id=self.id, text=self.text, tokenized=self.is_tokenized or None, triples=triples
+        )
 
     def _repr_html_(self) -> str:
         """How a notebook shows a record."""

@@ -17,7 +17,9 @@ def start_tensorflow() -> None:
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
         # XLA does the heavy work. oneDNN would only keep memory for each new shape in the decoder, without a gain.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-        os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")  # Or each step asks the system for its memory anew.
+        os.environ.setdefault(
+            "TF_CPU_ALLOCATOR_USE_BFC", "true"
+        )  # Or each step asks the system for its memory anew.
         os.environ["KERAS_BACKEND"] = "tensorflow"
         _import_quietly()
     import keras

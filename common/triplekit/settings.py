@@ -43,12 +43,18 @@ class Settings:
             if value is None and field.default is None:
                 continue
             if not isinstance(value, (int, float) if kind is float else kind):
-                raise InputError(f"{flag(field.name)} takes a value of type {kind.__name__}, not {value!r}.")
+                raise InputError(
+                    f"{flag(field.name)} takes a value of type {kind.__name__}, not {value!r}."
+                )
             if limits["choices"] and value not in limits["choices"]:
-                raise InputError(f"{flag(field.name)} is one of {', '.join(limits['choices'])}, not {value!r}.")
+                raise InputError(
+                    f"{flag(field.name)} is one of {', '.join(limits['choices'])}, not {value!r}."
+                )
             if kind in (int, float) and not limits["low"] <= value <= limits["high"]:
                 upper = "" if limits["high"] == math.inf else f" and at most {limits['high']}"
-                raise InputError(f"{flag(field.name)} must be at least {limits['low']}{upper}, not {value}.")
+                raise InputError(
+                    f"{flag(field.name)} must be at least {limits['low']}{upper}, not {value}."
+                )
 
     @classmethod
     def names(cls) -> set[str]:

@@ -50,11 +50,21 @@ class RunFolder:
     @property
     def contents(self) -> list[Path]:
         """Everything that training writes. The configuration is last, so that it outlives what it describes."""
-        files = [self.checkpoint_path, self.weights_path, self.metrics_path, self.facts_path, self.tokenizer_path]
+        files = [
+            self.checkpoint_path,
+            self.weights_path,
+            self.metrics_path,
+            self.facts_path,
+            self.tokenizer_path,
+        ]
         return [*files, self.logs_path, self.config_path]
 
     def read_metrics(self) -> dict[str, Any]:
-        return json.loads(self.metrics_path.read_text(encoding="utf-8")) if self.metrics_path.is_file() else {}
+        return (
+            json.loads(self.metrics_path.read_text(encoding="utf-8"))
+            if self.metrics_path.is_file()
+            else {}
+        )
 
     def read_config(self) -> RunConfig:
         if not self.config_path.is_file():
@@ -66,14 +76,20 @@ class RunFolder:
             version = fields.pop("format_version")
             if version > FORMAT_VERSION:
                 raise InputError(f"it has format version {version}, which needs a newer triplekit")
-            fields["model_config"] = model_spec(fields["model"]).config_type.from_saved(fields["model_config"])
+            fields["model_config"] = model_spec(fields["model"]).config_type.from_saved(
+                fields["model_config"]
+            )
             return RunConfig(**{**fields, "windowing": Windowing(**fields["windowing"])})
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-            raise InputError(f"{self.config_path} cannot be read as a run's configuration: {cause}") from error
+            raise InputError(
+                f"{self.config_path} cannot be read as a run's configuration: {cause}"
+            ) from error
 
     def write_config(self, config: RunConfig) -> None:
-        write_json(self.config_path, {"format_version": FORMAT_VERSION, **dataclasses.asdict(config)})
+        write_json(
+            self.config_path, {"format_version": FORMAT_VERSION, **dataclasses.asdict(config)}
+        )
 
     def read_tokenizer(self) -> Tokenizer:
         return Tokenizer.load(self.tokenizer_path)
@@ -89,18 +105,27 @@ class RunFolder:
             )
 
     def read_facts(self) -> SeenFacts:
-        return SeenFacts({match: set(hashes.tolist()) for match, hashes in read_arrays(self.facts_path)})
+        return SeenFacts(
+            {match: set(hashes.tolist()) for match, hashes in read_arrays(self.facts_path)}
+        )
 
     def write_facts(self, seen: SeenFacts) -> None:
-        write_arrays(self.facts_path, {match: np.array(sorted(each), "uint64") for match, each in seen.hashes.items()})
+        write_arrays(
+            self.facts_path,
+            {match: np.array(sorted(each), "uint64") for match, each in seen.hashes.items()},
+        )
 
 
 def write_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
     with atomic_path(path) as partial:
         partial.touch()
-        mode = partial.stat().st_mode  # safetensors would leave the file readable by its owner alone.
+        mode = (
+            partial.stat().st_mode
+        )  # safetensors would leave the file readable by its owner alone.
         try:
-            safetensors.numpy.save_file({name: np.asarray(array, order="C") for name, array in arrays.items()}, partial)
+            safetensors.numpy.save_file(
+                {name: np.asarray(array, order="C") for name, array in arrays.items()}, partial
+            )
         except safetensors.SafetensorError as error:
             raise OSError(f"{path} could not be written: {error}") from error
         partial.chmod(mode)
@@ -112,7 +137,9 @@ def read_arrays(path: Path) -> Iterator[tuple[str, np.ndarray]]:
         with safetensors.safe_open(path, "numpy") as file:
             names = file.keys()
         for name in names:
-            with safetensors.safe_open(path, "numpy") as file:  # Closing it releases the pages that were read.
+            with safetensors.safe_open(
+                path, "numpy"
+            ) as file:  # Closing it releases the pages that were read.
                 array = file.get_tensor(name)
             yield name, array
     except safetensors.SafetensorError as error:

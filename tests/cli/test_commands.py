@@ -18,7 +18,9 @@ runpy.run_path({str(RUN_PY)!r}, run_name="__main__")
 
 
 def run_light(*words):
-    return subprocess.run([sys.executable, "-c", LIGHT, *map(str, words)], capture_output=True, text=True)
+    return subprocess.run(
+        [sys.executable, "-c", LIGHT, *map(str, words)], capture_output=True, text=True
+    )
 
 
 @pytest.mark.parametrize("command", [[], *([command] for command in COMMANDS)])
@@ -73,6 +75,19 @@ def test_evaluate_agrees_with_predict_and_score(trained_run, hard_spans_path, tm
 
 def test_versioned_exports_count_up(trained_run, tmp_path):
     (tmp_path / "9").mkdir()
-    assert main(["export", str(trained_run), "--out", str(tmp_path), "--versioned", "--precision", "int8"]) == 0
+    assert (
+        main(
+            [
+                "export",
+                str(trained_run),
+                "--out",
+                str(tmp_path),
+                "--versioned",
+                "--precision",
+                "int8",
+            ]
+        )
+        == 0
+    )
     assert sorted(path.name for path in tmp_path.iterdir()) == ["10", "9"]
     assert (tmp_path / "10" / "saved_model.pb").is_file()

@@ -25,7 +25,10 @@ def test_offsets_are_filled_and_the_report_stays_out_of_the_data(capsys):
     assert convert("in.json --out -") == 0
     output, errors = capsys.readouterr()
     placed, unplaced = json.loads(output)["triples"]
-    assert (placed["object"], unplaced["object"]) == ({"text": "Rome", "start": 13, "end": 17}, {"text": "Bob"})
+    assert (placed["object"], unplaced["object"]) == (
+        {"text": "Rome", "start": 13, "end": 17},
+        {"text": "Bob"},
+    )
     assert "3 triples: 2 written, 1 lost" in errors and "written without offsets" in errors
 
 
@@ -39,7 +42,10 @@ def test_every_loss_can_be_listed(capsys):
 
 def test_the_labeling_config_names_each_relation():
     assert convert("in.json --out tasks.json --to label-studio --labeling-config setup.xml") == 0
-    assert [tag.get("value") for tag in ElementTree.parse("setup.xml").iter("Relation")] == ["<lives & works>", "knows"]
+    assert [tag.get("value") for tag in ElementTree.parse("setup.xml").iter("Relation")] == [
+        "<lives & works>",
+        "knows",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -72,4 +78,6 @@ def test_no_framework_is_imported():
         f"import sys; sys.path[:0] = {sys.path!r}; from triplekit.cli.main import main;"
         "main(['convert', 'in.json', '--out', 'out.jsonl']); print({'tensorflow', 'keras'} & set(sys.modules))"
     )
-    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.endswith("set()\n")
+    assert subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True
+    ).stdout.endswith("set()\n")

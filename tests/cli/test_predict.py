@@ -7,13 +7,27 @@ from triplekit.cli.main import main
 
 
 def test_a_real_run_gives_the_extractor_s_triples(trained_run, tmp_path, capsys):
-    (tmp_path / "in.jsonl").write_text('{"id": "a", "text": "Tom married Ann."}\n{"text": 7}\n{"id": 2, "text": ""}\n')
-    status = main(["predict", str(trained_run), "--out", str(tmp_path / "out.jsonl"), str(tmp_path / "in.jsonl")])
+    (tmp_path / "in.jsonl").write_text(
+        '{"id": "a", "text": "Tom married Ann."}\n{"text": 7}\n{"id": 2, "text": ""}\n'
+    )
+    status = main(
+        [
+            "predict",
+            str(trained_run),
+            "--out",
+            str(tmp_path / "out.jsonl"),
+            str(tmp_path / "in.jsonl"),
+        ]
+    )
     first, empty = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
     triples, _ = triplekit.Extractor.load(trained_run).extract(["Tom married Ann.", ""])
     assert (status, capsys.readouterr().out) == (3, "")
     assert "(Tom, spouse, Ann)" in map(str, triples)
-    assert first == {"id": "a", "text": "Tom married Ann.", "triples": [triple.to_json() for triple in triples]}
+    assert first == {
+        "id": "a",
+        "text": "Tom married Ann.",
+        "triples": [triple.to_json() for triple in triples],
+    }
     assert empty == {"id": 2, "text": "", "triples": []}
 
 

@@ -8,13 +8,21 @@ import pytest
 
 from triplekit.cli.main import main
 
-ANN = {"text": "Ann Lee lives in Rome.", "triples": [{"subject": "Ann Lee", "relation": "home", "object": "Rome"}]}
-BOB = {"text": "Bob lives in Oslo.", "triples": [{"subject": "Bob", "relation": "home", "object": "Oslo"}]}
+ANN = {
+    "text": "Ann Lee lives in Rome.",
+    "triples": [{"subject": "Ann Lee", "relation": "home", "object": "Rome"}],
+}
+BOB = {
+    "text": "Bob lives in Oslo.",
+    "triples": [{"subject": "Bob", "relation": "home", "object": "Oslo"}],
+}
 NUMBERED = [ANN | {"id": 1}, BOB | {"id": 2}]
 
 
 def write(name, records):
-    Path(name).write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
+    Path(name).write_text(
+        "".join(json.dumps(record) + "\n" for record in records), encoding="utf-8"
+    )
     return name
 
 
@@ -23,7 +31,9 @@ def score(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
     def run(gold, predictions, *flags):
-        code = main(["score", write("gold.jsonl", gold), write("predictions.jsonl", predictions), *flags])
+        code = main(
+            ["score", write("gold.jsonl", gold), write("predictions.jsonl", predictions), *flags]
+        )
         return code, *capsys.readouterr()
 
     return run
@@ -42,18 +52,31 @@ def score(tmp_path, monkeypatch, capsys):
 def test_records_pair_by_id_or_by_order(score, gold, predictions, correct):
     code, out, _ = score(gold, predictions, "--json")
     report = json.loads(out)
-    assert (code, report["gold"], report["predicted"], report["correct"]) == (0, 2, correct, correct)
+    assert (code, report["gold"], report["predicted"], report["correct"]) == (
+        0,
+        2,
+        correct,
+        correct,
+    )
     assert report["precision"] == report["recall"] == report["f1"] == correct / 2
 
 
 @pytest.mark.parametrize(
     ("gold", "predictions", "message"),
     [
-        ([ANN, BOB], [BOB, ANN], "predictions.jsonl, line 1: the text differs from that of gold.jsonl, line 1"),
+        (
+            [ANN, BOB],
+            [BOB, ANN],
+            "predictions.jsonl, line 1: the text differs from that of gold.jsonl, line 1",
+        ),
         ([ANN, BOB], [ANN], "gold.jsonl, line 2: this record has no counterpart"),
         ([ANN], [ANN, BOB], "predictions.jsonl, line 2: this record has no counterpart"),
         (NUMBERED, NUMBERED[:1], "gold.jsonl, line 2: the predictions have no record with id '2'"),
-        (NUMBERED[:1], NUMBERED, "predictions.jsonl, line 2: the labels have no record with id '2'"),
+        (
+            NUMBERED[:1],
+            NUMBERED,
+            "predictions.jsonl, line 2: the labels have no record with id '2'",
+        ),
         (NUMBERED, [ANN | {"id": 2}, BOB | {"id": 1}], "paired by id"),
         ([ANN], [], "predictions.jsonl"),
     ],
@@ -85,7 +108,11 @@ def test_the_errors_file_replaces_nothing_else(score, capsys, target):
     with pytest.raises(SystemExit):
         score([ANN], [ANN], "--errors", target)
     assert "name a new file" in capsys.readouterr().err
-    assert json.loads(Path("gold.jsonl").read_text()) == json.loads(Path("predictions.jsonl").read_text()) == ANN
+    assert (
+        json.loads(Path("gold.jsonl").read_text())
+        == json.loads(Path("predictions.jsonl").read_text())
+        == ANN
+    )
 
 
 def test_no_framework_is_imported(tmp_path):
@@ -95,5 +122,7 @@ def test_no_framework_is_imported(tmp_path):
         "sys.exit(main(sys.argv[1:]) or 'tensorflow' in sys.modules or 'keras' in sys.modules)"
     )
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    result = subprocess.run([sys.executable, "-c", script, "score", path, path], env=environment, capture_output=True)
+    result = subprocess.run(
+        [sys.executable, "-c", script, "score", path, path], env=environment, capture_output=True
+    )
     assert result.returncode == 0 and b"100.0" in result.stdout

@@ -29,9 +29,13 @@ def save(tmp_path):
 
 @pytest.fixture
 def read(save, ledger):
-    return lambda content, name="data.jsonl": read_labelled(save(content, name), ledger, require_triples=False)
+    return lambda content, name="data.jsonl": read_labelled(
+        save(content, name), ledger, require_triples=False
+    )
 
 
 @pytest.fixture
 def pipe(monkeypatch):
-    return lambda text: monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    return lambda text: monkeypatch.setattr(
+        "sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode()))
+    )

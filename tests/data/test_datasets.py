@@ -14,7 +14,9 @@ REAL_DATA = os.environ.get("TRIPLEKIT_DATA")
 
 @pytest.fixture(autouse=True)
 def _no_downloads(monkeypatch, tmp_path):
-    monkeypatch.setattr(download, "download", lambda remote, path: pytest.fail(f"tried to download {path}"))
+    monkeypatch.setattr(
+        download, "download", lambda remote, path: pytest.fail(f"tried to download {path}")
+    )
     monkeypatch.setenv("TRIPLEKIT_DATA", str(tmp_path / "home"))
 
 
@@ -38,7 +40,9 @@ def test_a_folders_splits_are_known_by_name(tmp_path, names):
     bystanders = "rel2id.json test_predictions.jsonl latest.json train.py ._train.json ~$test.csv x_train_dev.json"
     make(tmp_path, *names, *bystanders.split())
     for dataset in (tmp_path, str(tmp_path)):
-        assert [find_split(dataset, split) for split in SPLITS] == [tmp_path / Path(name).parts[0] for name in names]
+        assert [find_split(dataset, split) for split in SPLITS] == [
+            tmp_path / Path(name).parts[0] for name in names
+        ]
 
 
 def test_a_folder_may_lack_a_split(tmp_path):
@@ -54,7 +58,9 @@ def test_two_files_for_one_split_are_an_error(tmp_path):
 
 @pytest.mark.parametrize("name", ["nty", ""])
 def test_an_unknown_name_lists_the_known_ones(name):
-    with pytest.raises(InputError, match="nyt, nyt_star, nyt11_hrl, webnlg, webnlg_star, conll04, demo"):
+    with pytest.raises(
+        InputError, match="nyt, nyt_star, nyt11_hrl, webnlg, webnlg_star, conll04, demo"
+    ):
         find_split(name, "train")
 
 
@@ -77,7 +83,11 @@ def test_a_name_wins_over_a_folder_with_a_warning(tmp_path, monkeypatch, caplog)
     with caplog.at_level(logging.WARNING):
         assert find_split("demo", "train").parent.parent.name == "data"
     assert "./demo" in caplog.text
-    assert find_split("./demo", "train") == find_split(Path("demo"), "train") == Path("demo/train.jsonl")
+    assert (
+        find_split("./demo", "train")
+        == find_split(Path("demo"), "train")
+        == Path("demo/train.jsonl")
+    )
 
 
 def test_the_default_home_is_the_users_cache(monkeypatch):

@@ -45,7 +45,10 @@ def test_labels_are_consistent(split):
         for triple in record["triples"]:
             subject, object_ = triple["subject"], triple["object"]
             assert (subject["type"], object_["type"]) == TYPES[triple["relation"]]
-            assert all(record["text"][each["start"] : each["end"]] == each["text"] for each in (subject, object_))
+            assert all(
+                record["text"][each["start"] : each["end"]] == each["text"]
+                for each in (subject, object_)
+            )
             if triple["relation"] == "spouse":
                 assert triple | {"subject": object_, "object": subject} in record["triples"]
 
@@ -53,11 +56,20 @@ def test_labels_are_consistent(split):
 @pytest.mark.parametrize("split", SPLITS)
 def test_each_split_has_every_relation_and_texts_without_triples(split):
     assert {triple["relation"] for triple in triples(split)} == set(TYPES)
-    assert 0.15 < sum(not record["triples"] for record in records(split)) / len(records(split)) < 0.3
+    assert (
+        0.15 < sum(not record["triples"] for record in records(split)) / len(records(split)) < 0.3
+    )
 
 
 def test_splits_share_no_name_and_no_text():
-    names = [{triple[role]["text"] for triple in triples(split) for role in ("subject", "object")} for split in SPLITS]
+    names = [
+        {triple[role]["text"] for triple in triples(split) for role in ("subject", "object")}
+        for split in SPLITS
+    ]
     assert all(one.isdisjoint(other) for one, other in itertools.combinations(names, 2))
     everything = [record for split in SPLITS for record in records(split)]
-    assert len({record["text"] for record in everything}) == len({record["id"] for record in everything}) == 1350
+    assert (
+        len({record["text"] for record in everything})
+        == len({record["id"] for record in everything})
+        == 1350
+    )

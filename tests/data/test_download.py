@@ -40,7 +40,9 @@ def server(monkeypatch, tmp_path):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setattr(corpora, "HOST", f"http://127.0.0.1:{server.server_port}")
         checksums = {"train": GIT_BLOB, "dev": SHA256, "test": SHA256}
-        monkeypatch.setitem(corpora.CORPORA, "nyt", replace(corpora.CORPORA["nyt"], checksums=checksums))
+        monkeypatch.setitem(
+            corpora.CORPORA, "nyt", replace(corpora.CORPORA["nyt"], checksums=checksums)
+        )
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setenv("TRIPLEKIT_DATA", str(tmp_path))
         yield server
@@ -53,7 +55,9 @@ def test_only_the_split_asked_for_is_fetched_and_only_once(server, tmp_path, cap
         path = find_split("nyt", split)
     assert find_split("nyt", split) == path == tmp_path / "nyt" / f"{split}_triples.json"
     assert path.read_bytes() == CONTENT and list(path.parent.iterdir()) == [path]
-    assert server.asked == [f"/ssnvxia/OneRel/cbad87432539e06510c1c894d7eee3af27e9eb10/data/NYT/{split}_triples.json"]
+    assert server.asked == [
+        f"/ssnvxia/OneRel/cbad87432539e06510c1c894d7eee3af27e9eb10/data/NYT/{split}_triples.json"
+    ]
     assert "New York Times copyright" in caplog.text
     printed = capsys.readouterr()
     assert "100%" in printed.err and not printed.out
@@ -90,14 +94,22 @@ def test_offline_the_message_says_which_files_to_put_where(tmp_path, monkeypatch
         with pytest.raises(DownloadError, match="connection failed") as caught:
             find_split("nyt", "train")
     for split in ("train", "dev"):
-        assert f"NYT/{split}_triples.json\n    as {tmp_path / 'nyt' / f'{split}_triples.json'}" in str(caught.value)
+        assert (
+            f"NYT/{split}_triples.json\n    as {tmp_path / 'nyt' / f'{split}_triples.json'}"
+            in str(caught.value)
+        )
     assert "test_triples.json" not in str(caught.value)
 
 
 def test_a_silent_server_is_given_up_on(tmp_path, monkeypatch):
     monkeypatch.setattr(download, "SILENCE_SECONDS", 0.05)
-    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(DownloadError, match="Timeout"):
-        download.download(Remote(f"http://127.0.0.1:{silent.getsockname()[1]}/", SHA256), tmp_path / "file")
+    with (
+        socket.create_server(("127.0.0.1", 0)) as silent,
+        pytest.raises(DownloadError, match="Timeout"),
+    ):
+        download.download(
+            Remote(f"http://127.0.0.1:{silent.getsockname()[1]}/", SHA256), tmp_path / "file"
+        )
 
 
 def test_a_read_only_folder_serves_what_it_has(server, tmp_path):

@@ -18,7 +18,13 @@ def region(id, entity, **extra):
 
 
 def annotation(*labels, direction="right", **extra):
-    relation = {"type": "relation", "from_id": "a", "to_id": "b", "direction": direction, "labels": list(labels)}
+    relation = {
+        "type": "relation",
+        "from_id": "a",
+        "to_id": "b",
+        "direction": direction,
+        "labels": list(labels),
+    }
     return {"result": [relation, region("a", HILTON), region("b", PARIS)], **extra}
 
 
@@ -51,13 +57,23 @@ SPERT = {
     "relations": [{"type": "visits", "head": 1, "tail": 0}],
 }
 SPO = {"subject": "Paris Hilton", "predicate": "visits", "object": "Paris"}
-TPLINKER = {"text": TEXT, "relation_list": [SPO | {"subj_char_span": [0, 12], "obj_char_span": [21, 26]}]}
+TPLINKER = {
+    "text": TEXT,
+    "relation_list": [SPO | {"subj_char_span": [0, 12], "obj_char_span": [21, 26]}],
+}
 SENT_TEXT = {
     "sentText": TEXT,
     "relationMentions": [{"em1Text": "Paris Hilton", "em2Text": "Paris", "label": "visits"}],
-    "entityMentions": [{"start": 0, "label": "PER", "text": "Paris Hilton"}, {"label": "LOC", "text": "Paris"}],
+    "entityMentions": [
+        {"start": 0, "label": "PER", "text": "Paris Hilton"},
+        {"label": "LOC", "text": "Paris"},
+    ],
 }
-DUIE_2 = SPO | {"subject_type": "PER", "object": {"@value": "Paris"}, "object_type": {"@value": "LOC"}}
+DUIE_2 = SPO | {
+    "subject_type": "PER",
+    "object": {"@value": "Paris"},
+    "object_type": {"@value": "LOC"},
+}
 TYPES = [{"text": e.text, "type": e.type, "char_span": [e.start, e.end]} for e in (HILTON, PARIS)]
 SAMPLES = {
     "records": (Record(TEXT, (PLACED,)).to_json(), PLACED),
@@ -66,11 +82,17 @@ SAMPLES = {
     "tplinker": (TPLINKER | {"entity_list": TYPES}, PLACED),
     "spert": (SPERT, PLACED),
     "sentText": (SENT_TEXT, TYPED),
-    "duie 1": ({"text": TEXT, "spo_list": [SPO | {"subject_type": "PER", "object_type": "LOC"}]}, TYPED),
+    "duie 1": (
+        {"text": TEXT, "spo_list": [SPO | {"subject_type": "PER", "object_type": "LOC"}]},
+        TYPED,
+    ),
     "duie 2": ({"text": TEXT, "spo_list": [DUIE_2]}, TYPED),
     "doccano": ({"text": TEXT} | DOCCANO, PLACED),
     "older doccano": ({"data": TEXT, "label": DOCCANO}, PLACED),
-    "doccano lists": (DOCCANO | {"text": TEXT, "entities": [[7, 0, 12, "PER"], [3, 21, 26, "LOC"]]}, PLACED),
+    "doccano lists": (
+        DOCCANO | {"text": TEXT, "entities": [[7, 0, 12, "PER"], [3, 21, 26, "LOC"]]},
+        PLACED,
+    ),
     "prodigy": (PRODIGY, PLACED),
     "label studio": (task(annotation("visits")), PLACED),
     "older label studio": ({"data": {"text": TEXT}, "completions": [annotation("visits")]}, PLACED),
@@ -110,13 +132,17 @@ def test_damage_anywhere_gives_a_message_or_sound_offsets(name, read, save):
             assert "data.jsonl, line 1" in str(error)
             records = []
         for record in records:
-            for entity in (entity for triple in record.triples for entity in (triple.subject, triple.object)):
+            for entity in (
+                entity for triple in record.triples for entity in (triple.subject, triple.object)
+            ):
                 assert entity.start is None or record.text[entity.start : entity.end] == entity.text
         assert len(list(stream_texts([save([{"text": "a"}, item])]))) == 2
 
 
 def test_a_placeholder_type_is_no_type(read):
-    [record] = read([TPLINKER | {"entity_list": [entity | {"type": "DEFAULT"} for entity in TYPES]}])
+    [record] = read(
+        [TPLINKER | {"entity_list": [entity | {"type": "DEFAULT"} for entity in TYPES]}]
+    )
     assert record.triples[0].object == Entity("Paris", 21, 26)
 
 
@@ -127,7 +153,9 @@ def test_none_is_no_triple(read, ledger):
 
 
 def test_each_slot_of_a_complex_object_is_a_triple(read):
-    [record] = read([{"text": TEXT, "spo_list": [DUIE_2 | {"object": {"@value": "Paris", "how": "flew"}}]}])
+    [record] = read(
+        [{"text": TEXT, "spo_list": [DUIE_2 | {"object": {"@value": "Paris", "how": "flew"}}]}]
+    )
     assert record.triples == (TYPED, Triple(TYPED.subject, "visits_how", Entity("flew")))
 
 
@@ -137,7 +165,11 @@ def test_each_slot_of_a_complex_object_is_a_triple(read):
         SPERT | {"relations": [{"type": "visits", "head": 1, "tail": -1}]},
         SPERT | {"entities": [{"start": 0, "end": 2}, {"start": 4, "end": 9}]},
         DOCCANO | {"text": TEXT, "entities": DOCCANO["entities"][:1]},
-        DOCCANO | {"text": TEXT, "entities": [*DOCCANO["entities"], {"id": 3, "start_offset": 0, "end_offset": 5}]},
+        DOCCANO
+        | {
+            "text": TEXT,
+            "entities": [*DOCCANO["entities"], {"id": 3, "start_offset": 0, "end_offset": 5}],
+        },
         task(annotation()),
     ],
 )
@@ -155,13 +187,16 @@ def test_prodigy_examples_that_were_not_accepted_are_no_examples(answer, read, l
 
 def test_prodigy_relations_between_tokens(read):
     tokens = [{"text": "Paris", "start": 0, "end": 5}, {"text": "Hilton", "start": 6, "end": 12}]
-    [record] = read([PRODIGY | {"tokens": tokens, "relations": [{"head": 1, "child": 0, "label": "after"}]}])
+    [record] = read(
+        [PRODIGY | {"tokens": tokens, "relations": [{"head": 1, "child": 0, "label": "after"}]}]
+    )
     assert record.triples == (Triple(Entity("Hilton", 6, 12), "after", Entity("Paris", 0, 5)),)
 
 
 def test_label_studio_directions_and_several_labels(read):
     left, both, several = read(
-        [task(annotation("visits", direction=way)) for way in ("left", "bi")] + [task(annotation("visits", "likes"))]
+        [task(annotation("visits", direction=way)) for way in ("left", "bi")]
+        + [task(annotation("visits", "likes"))]
     )
     assert left.triples == (Triple(PARIS, "visits", HILTON),)
     assert both.triples == (PLACED, *left.triples)
@@ -176,7 +211,10 @@ def test_label_studio_tells_unlabelled_tasks_from_texts_without_triples(read, le
 
 
 def test_label_studio_takes_the_ground_truth_or_else_the_latest_annotation(read, ledger):
-    old, new = annotation("visits", "likes", updated_at="2024-01"), annotation("visits", updated_at="2024-02")
+    old, new = (
+        annotation("visits", "likes", updated_at="2024-01"),
+        annotation("visits", updated_at="2024-02"),
+    )
     latest, truth = read([task(new, old), task(old | {"ground_truth": True}, new)])
     assert (len(latest.triples), len(truth.triples)) == (1, 2)
     assert [entry.detail for entry in ledger.entries] == ["(Paris Hilton, likes, Paris)"]
@@ -191,7 +229,9 @@ def test_label_studio_finds_the_text_under_any_key(read):
 
 def test_a_choice_on_a_label_studio_region_keeps_its_type(read):
     choice = {"id": "a", "type": "choices", "value": {"start": 0, "end": 12, "choices": ["famous"]}}
-    assert read([task({"result": [choice, *annotation("visits")["result"], choice]})])[0].triples == (PLACED,)
+    assert read([task({"result": [choice, *annotation("visits")["result"], choice]})])[
+        0
+    ].triples == (PLACED,)
 
 
 def test_label_studio_json_min_is_refused(read):
@@ -204,11 +244,18 @@ BRAT = "T1\tPER 0 12\tParis Hilton\nT2\tLOC 21 26\tParis\n"
 
 def test_brat_by_folder_annotations_or_text(save, ledger, tmp_path):
     text = save(TEXT, "news/a.txt")
-    annotations = save(f"\ufeffR1\tvisits Arg2:T2 Arg1:T1\t\r\n{BRAT}#1\tNote T1\tfamous\nA1\tSure T1\n", "news/a.ann")
+    annotations = save(
+        f"\ufeffR1\tvisits Arg2:T2 Arg1:T1\t\r\n{BRAT}#1\tNote T1\tfamous\nA1\tSure T1\n",
+        "news/a.ann",
+    )
     save("[entities]", "annotation.conf")
     assert read_labelled(tmp_path, ledger) == [Record(TEXT, (PLACED,), "news/a.txt")]
     assert list(stream_texts([tmp_path])) == [Record(TEXT, id="news/a.txt")]
-    assert read_labelled(text, ledger) == read_labelled(annotations, ledger) == [Record(TEXT, (PLACED,), str(text))]
+    assert (
+        read_labelled(text, ledger)
+        == read_labelled(annotations, ledger)
+        == [Record(TEXT, (PLACED,), str(text))]
+    )
 
 
 def test_brat_equivalence_holds_for_every_ordered_pair(read, save):
@@ -221,7 +268,9 @@ def test_brat_events_and_discontinuous_spans_are_counted(read, save, ledger):
     save(TEXT, "a.txt")
     lines = "T3\tX 0 5;13 17\tParis flew\nR1\tr Arg1:T3 Arg2:T2\nT4\tFly 13 17\tflew\nE1\tFly:T4 Who:T1 To:T2\n"
     assert read(BRAT + lines, "a.ann")[0].triples == ()
-    assert [(entry.outcome, entry.place[-6:]) for entry in ledger.entries] == [("lost", f"line {n}") for n in "466"]
+    assert [(entry.outcome, entry.place[-6:]) for entry in ledger.entries] == [
+        ("lost", f"line {n}") for n in "466"
+    ]
 
 
 def test_a_brat_span_over_a_line_break_is_one_entity(read, save):

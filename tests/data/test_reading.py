@@ -24,7 +24,9 @@ ROWS = ['"Zoë, of Köln; sings.",Zoë,from,Köln\n', '"Bob said ""hi"" in 1975.
 TABLE = HEADER + "".join(ROWS)
 
 
-@pytest.mark.parametrize("content", [LINES, json.dumps(ITEMS, indent=2), TABLE], ids=["lines", "array", "table"])
+@pytest.mark.parametrize(
+    "content", [LINES, json.dumps(ITEMS, indent=2), TABLE], ids=["lines", "array", "table"]
+)
 @pytest.mark.parametrize(
     "change",
     [
@@ -81,16 +83,32 @@ def test_compressed_files(suffix, module, read):
     [
         ("a.jsonl", " \n", "a.jsonl: it is empty"),
         ("a.json", "[]", "a.json: there is no usable triple"),
-        ("a.jsonl", [{"text": "a", "triple_list": [["a", "r", ""]]}], "no usable triple.\n1 lost: an entity is empty"),
+        (
+            "a.jsonl",
+            [{"text": "a", "triple_list": [["a", "r", ""]]}],
+            "no usable triple.\n1 lost: an entity is empty",
+        ),
         ("a.jsonl", LINE + '\n{"text": "a', "line 3: this is not valid JSON"),
         ("a.jsonl", '{"text": "a",\n' + LINE, "line 1: this is not valid JSON"),
         ("a.json", f"[\n{LINE}{LINE}]", "line 3: this is not valid JSON"),
         ("a.json", f"[\n{LINE},", "line 3: this is not valid JSON"),
         ("a.json", f"[\n{LINE},\n7]", "line 4, record 2: a record should be a JSON object"),
         ("a.json", "[" * 100_000, "nested too deeply"),
-        ("a.jsonl", [{"text": "a", "triple_list": [["a", "r"]]}], 'line 1: "triple_list" should be a list of'),
-        ("a.jsonl", [{"text": "a", "triples": [{"subject": "a", "object": "a"}]}], '"relation" is missing'),
-        ("a.jsonl", [{"text": "a", "tripples": [["a", "r", "a"]]}], "line 1: no known format .*tripples"),
+        (
+            "a.jsonl",
+            [{"text": "a", "triple_list": [["a", "r"]]}],
+            'line 1: "triple_list" should be a list of',
+        ),
+        (
+            "a.jsonl",
+            [{"text": "a", "triples": [{"subject": "a", "object": "a"}]}],
+            '"relation" is missing',
+        ),
+        (
+            "a.jsonl",
+            [{"text": "a", "tripples": [["a", "r", "a"]]}],
+            "line 1: no known format .*tripples",
+        ),
         ("a.jsonl", [{"text": "a\ud83d", "triples": []}], "line 1: .*lone surrogate"),
         ("a.jsonl", LINES.encode("utf-16"), "line 1: .*Save it as UTF-8"),
         ("a.jsonl", LINES.encode("utf-16-le"), "line 1: .*Save it as UTF-8"),
@@ -100,7 +118,11 @@ def test_compressed_files(suffix, module, read):
         ("a.csv", HEADER + "Al met Jo,Al,met", "line 2: the row has 3 cells"),
         ("a.csv", HEADER + '"Al met Jo,Al,met,Jo\n' + ROWS[0], "line 2: .*Close each quoted cell"),
         ("a.csv", HEADER + ROWS[0] + ",Al,met,Jo", 'line 3: the "text" cell is empty'),
-        ("a.csv", "text,head,head start,rel,tail\nAl,Al,1.000,r,Al", "line 2: .*without separators"),
+        (
+            "a.csv",
+            "text,head,head start,rel,tail\nAl,Al,1.000,r,Al",
+            "line 2: .*without separators",
+        ),
         ("a.csv", "text,subject,object\n", 'no column "relation"'),
         ("a.csv", "text,text,subject,relation,object\n", 'two columns are called "text"'),
         ("a.txt", "Only prose.", "no known format"),
@@ -162,7 +184,14 @@ def test_standard_input_is_read_lazily(pipe, ledger):
     ],
 )
 def test_benchmarks_have_their_published_sizes(name, texts, triples, ledger):
-    if "TRIPLEKIT_DATA" not in os.environ or not (path := Path(os.environ["TRIPLEKIT_DATA"], name)).exists():
+    if (
+        "TRIPLEKIT_DATA" not in os.environ
+        or not (path := Path(os.environ["TRIPLEKIT_DATA"], name)).exists()
+    ):
         pytest.skip("needs the corpus under TRIPLEKIT_DATA")
     records = read_labelled(path, ledger)
-    assert (len(records), sum(len(record.triples) for record in records), ledger.entries) == (texts, triples, [])
+    assert (len(records), sum(len(record.triples) for record in records), ledger.entries) == (
+        texts,
+        triples,
+        [],
+    )

@@ -20,18 +20,33 @@ def test_a_text_file_is_one_document_kept_exactly(save):
 
 
 def test_a_folder_goes_on_past_bad_files(save, tmp_path):
-    save("B", "b.txt"), save("A", "a/deep.txt"), save("hidden", ".git/x.txt"), save([{"id": 1, "text": "F"}], "f.jsonl")
+    (
+        save("B", "b.txt"),
+        save("A", "a/deep.txt"),
+        save("hidden", ".git/x.txt"),
+        save([{"id": 1, "text": "F"}], "f.jsonl"),
+    )
     save("é".encode("latin-1"), "c.txt"), save("", "d.txt"), save("picture", "e.png")
     (tmp_path / "a/loop").symlink_to(tmp_path)
     (tmp_path / "g.txt").symlink_to(tmp_path / "absent")
     results = list(stream_texts([tmp_path]))
     assert [each.id for each in results if isinstance(each, Record)] == ["a/deep.txt", "b.txt", 1]
     reasons = [each.reason for each in results if isinstance(each, Rejected)]
-    assert all(word in reason for word, reason in zip(["UTF-8", "empty", "kind", "readable"], reasons, strict=True))
+    assert all(
+        word in reason
+        for word, reason in zip(["UTF-8", "empty", "kind", "readable"], reasons, strict=True)
+    )
 
 
 def test_bad_records_are_rejected_one_by_one_and_labels_ignored(save):
-    lines = [b"{broken", b'{"text": "A", "triples": 7}', b'{"text": 7}', b'{"text": "\\ud800"}', b'"\xe9"', b'"B"']
+    lines = [
+        b"{broken",
+        b'{"text": "A", "triples": 7}',
+        b'{"text": 7}',
+        b'{"text": "\\ud800"}',
+        b'"\xe9"',
+        b'"B"',
+    ]
     path = save(gzip.compress(b"\n".join(lines)), "a.jsonl.gz")
     assert texts(path) == [None, "A", None, None, None, "B"]
     results = list(stream_texts([path]))

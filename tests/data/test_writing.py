@@ -34,7 +34,9 @@ def test_what_is_written_reads_back(format, written, tmp_path_factory):
 
 
 def test_a_record_is_one_line_by_any_count():
-    assert json_line(Record("é\u2028\n")).splitlines(keepends=True) == ['{"text": "é\\u2028\\n", "triples": []}\n']
+    assert json_line(Record("é\u2028\n")).splitlines(keepends=True) == [
+        '{"text": "é\\u2028\\n", "triples": []}\n'
+    ]
 
 
 def sings(score=None):
@@ -44,7 +46,10 @@ def sings(score=None):
 def test_doccano_gets_utf16_offsets(tmp_path, ledger):
     write_labelled([sings()], tmp_path / "a", "doccano", ledger)
     entities = json.loads((tmp_path / "a").read_bytes())["entities"]
-    assert [(entity["start_offset"], entity["end_offset"]) for entity in entities] == [(3, 6), (7, 12)]
+    assert [(entity["start_offset"], entity["end_offset"]) for entity in entities] == [
+        (3, 6),
+        (7, 12),
+    ]
 
 
 @pytest.mark.parametrize(("score", "key"), [(0.5, "predictions"), (None, "annotations")])

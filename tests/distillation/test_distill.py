@@ -36,8 +36,21 @@ def test_a_stopped_student_resumes_on_the_teachers_labels_and_keeps_no_text(
     new = "Tom married Ann"
     (tmp_path / "texts.csv").write_text(f'text\n{new}\n"{hard_spans[0].text}"\n', encoding="utf-8")
     out = tmp_path / "student"
-    words = ["distill", str(trained_run), f"--backbone={tiny_backbone}", f"--out={out}", f"--train={hard_spans_path}"]
-    words += ["--unlabelled", str(tmp_path / "texts.csv"), "--variants=1", "--epochs=1", "--no-xla", "--resume"]
+    words = [
+        "distill",
+        str(trained_run),
+        f"--backbone={tiny_backbone}",
+        f"--out={out}",
+        f"--train={hard_spans_path}",
+    ]
+    words += [
+        "--unlabelled",
+        str(tmp_path / "texts.csv"),
+        "--variants=1",
+        "--epochs=1",
+        "--no-xla",
+        "--resume",
+    ]
     with monkeypatch.context() as patch:
         patch.setattr(Trainer, "_validate", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
         assert main(words) == 130
@@ -46,7 +59,11 @@ def test_a_stopped_student_resumes_on_the_teachers_labels_and_keeps_no_text(
     taught = {each.text: each.triples for each in labelled[len(hard_spans) :]}
     assert len(taught) > 1
     assert hard_spans[0].text not in taught
-    assert list(map(str, taught[new])) == list(map(str, Extractor.load(trained_run).extract([new])[0])) != []
+    assert (
+        list(map(str, taught[new]))
+        == list(map(str, Extractor.load(trained_run).extract([new])[0]))
+        != []
+    )
 
     assert main(words) == 0
     assert RunFolder(out).read_metrics()["finished"]
@@ -64,7 +81,9 @@ def test_a_stopped_student_resumes_on_the_teachers_labels_and_keeps_no_text(
         ({"unlabelled": "nothing.txt"}, r"nothing\.txt"),
     ],
 )
-def test_mistakes_are_found_before_anything_is_written(trained_run, tiny_backbone, tmp_path, changes, message):
+def test_mistakes_are_found_before_anything_is_written(
+    trained_run, tiny_backbone, tmp_path, changes, message
+):
     with pytest.raises(InputError, match=message):
         triplekit.distill(trained_run, tiny_backbone, out=tmp_path / "student", **changes)
     assert not list(tmp_path.iterdir())
@@ -75,10 +94,18 @@ def test_the_teacher_cannot_be_replaced(trained_run, tiny_backbone):
         triplekit.distill(trained_run, tiny_backbone, out=trained_run, overwrite=True)
 
 
-def test_labels_lost_in_reading_are_reported(trained_run, tiny_backbone, hard_spans_path, tmp_path, caplog):
+def test_labels_lost_in_reading_are_reported(
+    trained_run, tiny_backbone, hard_spans_path, tmp_path, caplog
+):
     broken = '{"text": "Tom married Ann.", "triples": [{"subject": "", "relation": "spouse", "object": "Ann"}]}\n'
     (tmp_path / "train.jsonl").write_bytes(hard_spans_path.read_bytes() + broken.encode())
     read_labelled(tmp_path / "train.jsonl", ledger := Ledger())
     with pytest.raises(InputError, match="no new text to label"):
-        triplekit.distill(trained_run, tiny_backbone, out=tmp_path / "run", train=tmp_path / "train.jsonl", variants=0)
+        triplekit.distill(
+            trained_run,
+            tiny_backbone,
+            out=tmp_path / "run",
+            train=tmp_path / "train.jsonl",
+            variants=0,
+        )
     assert ledger.summary()[0] in caplog.text

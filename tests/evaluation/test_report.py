@@ -15,7 +15,9 @@ from triplekit.records import Entity, Record, Triple
 
 def triples(*specs):
     parts = [spec.split("|") for spec in specs]
-    return tuple(Triple(Entity(subject), relation, Entity(object_)) for subject, relation, object_ in parts)
+    return tuple(
+        Triple(Entity(subject), relation, Entity(object_)) for subject, relation, object_ in parts
+    )
 
 
 def counts(row):
@@ -28,7 +30,12 @@ GOLD = [
     Record("three"),
     Record("four"),
 ]
-PREDICTED = [triples("Ann Lee|home|Rome"), triples("Bob|home|Oslo", "Bob|1e3|Oslo"), triples("X|home|Y"), ()]
+PREDICTED = [
+    triples("Ann Lee|home|Rome"),
+    triples("Bob|home|Oslo", "Bob|1e3|Oslo"),
+    triples("X|home|Y"),
+    (),
+]
 
 
 @pytest.mark.parametrize(
@@ -52,7 +59,9 @@ def test_breakdowns():
     assert counts(report) == (3, 4, 2)
     assert counts(report["entity_pair"]) == (2, 3, 2)
     assert counts(report["relation"]) == (3, 4, 2)
-    assert counts(report["by_overlap"]["EPO"]) == counts(report["by_triple_count"]["2"]) == (2, 2, 1)
+    assert (
+        counts(report["by_overlap"]["EPO"]) == counts(report["by_triple_count"]["2"]) == (2, 2, 1)
+    )
     by_relation = [(name, counts(row)) for name, row in report["by_relation"].items()]
     assert by_relation == [("home", (2, 3, 2)), ("born", (1, 0, 0)), ("1e3", (0, 1, 0))]
     assert report["false_alarms"] == {"texts": 2, "texts_with_alarms": 1, "triples": 1}
@@ -61,8 +70,13 @@ def test_breakdowns():
 
 @pytest.mark.parametrize(("match", "seen", "unseen"), [("exact", 0, 3), ("last-word", 1, 2)])
 def test_training_facts_are_matched_as_predictions_are(match, seen, unseen):
-    trained = [Triple(Entity("Tom Lee"), "home", Entity("Rome")), Triple(Entity("X"), "home", Entity("Y"))]
-    report = build_report(GOLD, PREDICTED, match=match, seen=SeenFacts.of([Record("", tuple(trained))]))
+    trained = [
+        Triple(Entity("Tom Lee"), "home", Entity("Rome")),
+        Triple(Entity("X"), "home", Entity("Y")),
+    ]
+    report = build_report(
+        GOLD, PREDICTED, match=match, seen=SeenFacts.of([Record("", tuple(trained))])
+    )
     assert counts(report["seen"]) == (seen, seen + 1, seen)
     assert counts(report["unseen"]) == (unseen, unseen, unseen - 1)
 

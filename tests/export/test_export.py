@@ -32,15 +32,24 @@ def loaded(exported):
     return tf.saved_model.load(str(exported))
 
 
-def test_a_process_without_the_project_gets_the_extractors_triples(model, fitted_run, exported, hard_spans):
+def test_a_process_without_the_project_gets_the_extractors_triples(
+    model, fitted_run, exported, hard_spans
+):
     texts = [record.text for record in hard_spans] * 6 + ["", "T\xadom\u200b married Ann."]
     client = subprocess.run(
-        [sys.executable, "-c", CLIENT, exported], input=json.dumps(texts), capture_output=True, text=True, check=True
+        [sys.executable, "-c", CLIENT, exported],
+        input=json.dumps(texts),
+        capture_output=True,
+        text=True,
+        check=True,
     )
     outputs = json.loads(client.stdout)
     assert all(outputs["complete"]) and sum(outputs["count"]) > 100
     for index, triples in enumerate(Extractor.load(fitted_run(model)).extract(texts)):
-        columns = [outputs[name][index][: outputs["count"][index]] for name in ("spans", "relation", "score")]
+        columns = [
+            outputs[name][index][: outputs["count"][index]]
+            for name in ("spans", "relation", "score")
+        ]
         found = {(*span, relation): score for span, relation, score in zip(*columns, strict=True)}
         assert found == pytest.approx(
             {(*t.subject.span, *t.object.span, t.relation): t.score for t in triples}, abs=1e-3
@@ -51,7 +60,10 @@ def test_a_text_that_does_not_fit_is_flagged_and_not_cut(loaded):
     outputs = loaded.signatures["serving_default"](
         text=tf.constant(["Tom married Ann" + " and" * 300, "Tom married Ann."])
     )
-    assert (outputs["complete"].numpy().tolist(), outputs["count"].numpy().tolist()) == ([False, True], [0, 1])
+    assert (outputs["complete"].numpy().tolist(), outputs["count"].numpy().tolist()) == (
+        [False, True],
+        [0, 1],
+    )
 
 
 @pytest.mark.parametrize("texts", [[], [""], ["and " * 300]])
@@ -61,10 +73,16 @@ def test_a_batch_with_nothing_to_read(loaded, texts):
 
 
 def test_token_ids_are_served_and_checked(loaded, exported):
-    ids = Tokenizer.load(exported / "assets.extra" / "tokenizer.json").backend.encode("Tom married Ann.").ids
+    ids = (
+        Tokenizer.load(exported / "assets.extra" / "tokenizer.json")
+        .backend.encode("Tom married Ann.")
+        .ids
+    )
 
     def serve(ids, mask):
-        return loaded.signatures["serve_tokens"](token_ids=tf.constant([ids]), padding_mask=tf.constant([mask]))
+        return loaded.signatures["serve_tokens"](
+            token_ids=tf.constant([ids]), padding_mask=tf.constant([mask])
+        )
 
     assert serve([*ids, 0], [1] * 6 + [0])["spans"].numpy().tolist() == [[[1, 1, 3, 3]]]
     with pytest.raises(tf.errors.InvalidArgumentError, match="outside the vocabulary"):
@@ -102,9 +120,9 @@ def test_the_graph_tokenizer_equals_the_runs_on_odd_text(lowercase):
     found = [part.to_list() for part in GraphWordPiece(tokenizer)(tf.constant(texts))]
     for tokens, ids, starts, ends in zip(tokenizer.tokenize(texts), *found, strict=True):
         assert ids == tokens.ids.tolist(), repr(tokens.text)
-        assert list(zip(starts, ends, strict=True)) == [tokens.characters(i, i) for i in range(len(ids))], repr(
-            tokens.text
-        )
+        assert list(zip(starts, ends, strict=True)) == [
+            tokens.characters(i, i) for i in range(len(ids))
+        ], repr(tokens.text)
 
 
 def test_only_wordpiece_has_a_graph_form():
@@ -114,10 +132,17 @@ def test_only_wordpiece_has_a_graph_form():
 def test_an_export_without_xla_asks_for_no_compiler(trained_run, tmp_path):
     def asks_for_xla(folder):
         functions = saved_model_pb2.SavedModel.FromString((folder / "saved_model.pb").read_bytes())
-        return any(each.attr["_XlaMustCompile"].b for each in functions.meta_graphs[0].graph_def.library.function)
+        return any(
+            each.attr["_XlaMustCompile"].b
+            for each in functions.meta_graphs[0].graph_def.library.function
+        )
 
     plain = export(trained_run, tmp_path / "plain", xla=False)
     assert asks_for_xla(export(trained_run, tmp_path / "compiled"))
     assert not asks_for_xla(plain)
     model = tf.saved_model.load(plain)
-    assert model.signatures["serving_default"](text=tf.constant(["Tom married Ann."]))["count"].numpy().all()
+    assert (
+        model.signatures["serving_default"](text=tf.constant(["Tom married Ann."]))["count"]
+        .numpy()
+        .all()
+    )

@@ -17,7 +17,10 @@ def words_in(svg):
 
 def test_attention_sums_to_one_and_the_object_is_marked(fitted_run):
     tokens, table = sentence_table(open_run(fitted_run("tdeer")), TEXT, "Tom", None)
-    assert (tokens, table.title) == (["[start]", "Tom", "married", "Ann", ".", "[end]"], "Attention for (Tom, spouse)")
+    assert (tokens, table.title) == (
+        ["[start]", "Tom", "married", "Ann", ".", "[end]"],
+        "Attention for (Tom, spouse)",
+    )
     np.testing.assert_allclose(table.cells["attention weight"].sum(axis=1), 1, rtol=1e-5)
     assert tokens[1 + table.margin["object starts"][1:-1].argmax()] == "Ann"
 
@@ -25,7 +28,9 @@ def test_attention_sums_to_one_and_the_object_is_marked(fitted_run):
 def test_the_horns_are_on_the_subjects_row_and_the_objects_column(fitted_run):
     tokens, table = sentence_table(open_run(fitted_run("onerel")), TEXT, None, "spouse")
     assert list(table.cells) == ["HB-TB", "HB-TE", "HE-TE"]
-    assert all(cells[tokens.index("Tom"), tokens.index("Ann")] > 0.5 for cells in table.cells.values())
+    assert all(
+        cells[tokens.index("Tom"), tokens.index("Ann")] > 0.5 for cells in table.cells.values()
+    )
 
 
 def test_the_command_draws_a_sentence_and_the_relations(model, fitted_run, tmp_path):
@@ -61,6 +66,8 @@ def test_a_finished_run_shows_its_relations_in_the_projector(trained_run):
     opened = open_run(trained_run)
     logs = opened.folder.logs_path
     assert 'tensor_path: "relation_vectors.tsv"' in (logs / "projector_config.pbtxt").read_text()
-    assert (logs / "relation_names.tsv").read_text(encoding="utf-8").splitlines() == opened.config.relations
+    assert (logs / "relation_names.tsv").read_text(
+        encoding="utf-8"
+    ).splitlines() == opened.config.relations
     vectors = opened.load_network().network.relation_vectors()
     np.testing.assert_allclose(np.loadtxt(logs / "relation_vectors.tsv"), vectors, atol=1e-5)

@@ -15,7 +15,12 @@ from triplekit.graph.building import build_graph
 
 
 def line(subject="Ann", score=0.9, id="a", **changes):
-    triple = {"subject": subject, "relation": "knows", "object": {"text": "Bo", "start": 4, "end": 6}, "score": score}
+    triple = {
+        "subject": subject,
+        "relation": "knows",
+        "object": {"text": "Bo", "start": 4, "end": 6},
+        "score": score,
+    }
     return json.dumps({"id": id, "text": "", "triples": [triple | changes]}).encode() + b"\n"
 
 
@@ -36,11 +41,19 @@ def nodes(graph):
 
 
 def documents(graph):
-    return [piece["document"] for *_, pieces in graph.edges(data="evidence") for piece in json.loads(pieces)]
+    return [
+        piece["document"]
+        for *_, pieces in graph.edges(data="evidence")
+        for piece in json.loads(pieces)
+    ]
 
 
 def contents(path):
-    return {file.name: file.read_bytes() for file in path.iterdir()} if path.is_dir() else path.read_bytes()
+    return (
+        {file.name: file.read_bytes() for file in path.iterdir()}
+        if path.is_dir()
+        else path.read_bytes()
+    )
 
 
 def to_parquet(source, target):
@@ -48,7 +61,16 @@ def to_parquet(source, target):
 
 
 def test_names_merge_across_case_spacing_and_composition_but_not_types(predictions):
-    names = ["JOSÉ LUIS", "Jose\u0301\u00a0Luis", " José\n Luis", "José Luis", "Jose Luis", "us", "us", "US"]
+    names = [
+        "JOSÉ LUIS",
+        "Jose\u0301\u00a0Luis",
+        " José\n Luis",
+        "José Luis",
+        "Jose Luis",
+        "us",
+        "us",
+        "US",
+    ]
     typed = [{"text": "Jordan", "type": "PER"}, {"text": "Jordan", "type": "LOC"}]
     predictions.write_bytes(b"".join(map(line, names + typed)))
     assert nodes(merge(predictions)) == {
@@ -59,13 +81,22 @@ def test_names_merge_across_case_spacing_and_composition_but_not_types(predictio
         ("Jordan", "LOC"): 1,
         ("Bo", None): 10,
     }
-    assert nodes(merge(predictions, keep_case=True)).items() >= {(("us", None), 2), (("US", None), 1)}
+    assert nodes(merge(predictions, keep_case=True)).items() >= {
+        (("us", None), 2),
+        (("US", None), 1),
+    }
 
 
 def test_min_score_keeps_equal_and_unscored_triples_and_says_so(predictions, capsys):
-    predictions.write_bytes(line("Low", 0.69) + line("Ann", 0.7) + line("Ann", 0.1) + line("Label", None))
+    predictions.write_bytes(
+        line("Low", 0.69) + line("Ann", 0.7) + line("Ann", 0.1) + line("Label", None)
+    )
     assert main(["graph", "p.jsonl", "--out", "g.graphml", "--min-score", "0.7"]) == 0
-    assert nodes(nx.read_graphml("g.graphml")) == {("Ann", None): 1, ("Label", None): 1, ("Bo", None): 2}
+    assert nodes(nx.read_graphml("g.graphml")) == {
+        ("Ann", None): 1,
+        ("Label", None): 1,
+        ("Bo", None): 2,
+    }
     out, err = capsys.readouterr()
     assert out == "g.graphml: 3 nodes and 2 edges from 2 triples\n"
     assert "left out 2 triple(s)" in err
@@ -89,13 +120,19 @@ def test_a_folder_of_mixed_shards(predictions, caplog):
     assert "left out 1 file(s)" in caplog.text
 
 
-@pytest.mark.parametrize(("out", "format"), [("g", "neo4j"), ("g.ttl", None), ("g.graphml", None), ("g.html", None)])
+@pytest.mark.parametrize(
+    ("out", "format"), [("g", "neo4j"), ("g.ttl", None), ("g.graphml", None), ("g.html", None)]
+)
 def test_output_is_the_same_in_any_order_and_however_the_file_was_saved(predictions, out, format):
-    lines = [line(name, n / 10, id=n) for n, name in enumerate(["ann", "Ann", "Cy", "Di", "ANN", "Cy"])]
+    lines = [
+        line(name, n / 10, id=n) for n, name in enumerate(["ann", "Ann", "Cy", "Di", "ANN", "Cy"])
+    ]
     predictions.write_bytes(b"".join(lines))
     build_graph(predictions, out, format=format)
     first = contents(Path(out))
-    predictions.write_bytes(b"\xef\xbb\xbf" + b"\n".join(reversed(lines)).replace(b"\n", b"\r\n").rstrip())
+    predictions.write_bytes(
+        b"\xef\xbb\xbf" + b"\n".join(reversed(lines)).replace(b"\n", b"\r\n").rstrip()
+    )
     build_graph(predictions, out, format=format)
     assert contents(Path(out)) == first
 
@@ -192,8 +229,17 @@ def test_an_interrupted_run_leaves_the_old_output_alone(predictions, format, mon
 
 
 def test_the_command_imports_no_deep_learning_framework():
-    command = [sys.executable, "-X", "importtime", Path(__file__).parents[2] / "run.py", "graph", "p.jsonl"]
-    result = subprocess.run([*command, "--out", "g.html"], capture_output=True, text=True, check=True)
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        Path(__file__).parents[2] / "run.py",
+        "graph",
+        "p.jsonl",
+    ]
+    result = subprocess.run(
+        [*command, "--out", "g.html"], capture_output=True, text=True, check=True
+    )
     imported = {row.split("|")[-1].strip() for row in result.stderr.splitlines()}
     assert "duckdb" in imported
     assert not imported & {"tensorflow", "keras"}

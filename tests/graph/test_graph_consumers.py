@@ -45,11 +45,16 @@ def through_cypher(predictions, folder):
         "evidence": f"NODE TABLE Evidence(id STRING PRIMARY KEY, edge STRING, document STRING, {offsets}, "
         "score DOUBLE, l STRING)",
     }
-    with ladybug.Database(buffer_pool_size=2**28, max_db_size=2**30) as database, ladybug.Connection(database) as db:
+    with (
+        ladybug.Database(buffer_pool_size=2**28, max_db_size=2**30) as database,
+        ladybug.Connection(database) as db,
+    ):
         for name, schema in schemas.items():
             db.execute(f"CREATE {schema}")
             table, path = schema.split()[2].partition("(")[0], (out / f"{name}.csv").as_posix()
-            db.execute(f"COPY {table} FROM '{path}' (header=true, parallel=false, auto_detect=false, escape='\"')")
+            db.execute(
+                f"COPY {table} FROM '{path}' (header=true, parallel=false, auto_detect=false, escape='\"')"
+            )
         for statement in (out / "finish.cypher").read_text().splitlines():
             if not statement.startswith("CREATE INDEX"):  # Neo4j's own dialect.
                 db.execute(statement)
@@ -78,7 +83,10 @@ def through_sparql(predictions, folder, name="graph.ttl"):
         }""")
     kinds = {"string": str, "integer": int, "double": float}
     return [
-        tuple(None if term is None else kinds[term.datatype.value.split("#")[1]](term.value) for term in row)
+        tuple(
+            None if term is None else kinds[term.datatype.value.split("#")[1]](term.value)
+            for term in row
+        )
         for row in rows
     ]
 
@@ -115,7 +123,10 @@ def save(folder, records):
 
 def save_in_every_role(folder, names):
     """Returns the file, and the rows that a consumer should give back."""
-    path = save(folder, [Record("", (Triple(Entity(n, type=n), n, Entity(n, type=n)),), id=n) for n in names])
+    path = save(
+        folder,
+        [Record("", (Triple(Entity(n, type=n), n, Entity(n, type=n)),), id=n) for n in names],
+    )
     return path, {(n, n, n, n, 1, None, n, None, None, None, None, None) for n in names}
 
 
@@ -124,7 +135,11 @@ def test_counts_best_scores_and_evidence_come_back(consume, tmp_path):
     ann, rome = Entity("Ann", 0, 3, "PER"), Entity("Rome", 13, 17, "LOC")
     again = Triple(Entity("Ann", 6, 9, "PER"), "lives in", Entity("ROME", 0, 4, "LOC"), 1e-7)
     records = [
-        Record("Ann lives in Rome.", (Triple(ann, "lives in", rome, 0.98), Triple(ann, "likes", rome, 1)), id="a"),
+        Record(
+            "Ann lives in Rome.",
+            (Triple(ann, "lives in", rome, 0.98), Triple(ann, "likes", rome, 1)),
+            id="a",
+        ),
         Record("Nothing here.", id="b"),
         Record("ROME: Ann is home.", (again,), id=7),
         Record("Bo admires Bo.", (Triple(Entity("Bo"), "admires", Entity("Bo")),)),
@@ -153,7 +168,9 @@ def test_a_graph_without_triples_loads(consume, tmp_path):
 @given(names=st.lists(st.text(min_size=1), min_size=30, max_size=30))
 def test_any_text_comes_back_unchanged(consume, tmp_path_factory, names):
     folder = tmp_path_factory.mktemp("names")
-    path, expected = save_in_every_role(folder, [f"{name}|{number}" for number, name in enumerate(names)])
+    path, expected = save_in_every_role(
+        folder, [f"{name}|{number}" for number, name in enumerate(names)]
+    )
     assert set(consume(path, folder)) == expected
 
 

@@ -21,7 +21,9 @@ def fact(subject, relation, object, score=None):
 def boxes(svg):
     """Each box's hover text, and its left, top, right and bottom."""
     for group in ElementTree.fromstring(svg).findall("{*}g"):
-        x, y, width, height = (float(group.find("{*}rect").get(key)) for key in ("x", "y", "width", "height"))
+        x, y, width, height = (
+            float(group.find("{*}rect").get(key)) for key in ("x", "y", "width", "height")
+        )
         yield group.findtext("{*}title"), (x, y, x + width, y + height)
 
 
@@ -32,7 +34,9 @@ def page(folder, triples):
 
 
 def test_repeated_facts_are_drawn_once_and_the_arrow_ends_at_the_object():
-    svg = draw_graph([fact("Ann", "knows", "Bo"), Triple(Entity("Ann", 0, 3), "knows", Entity("Bo", 9, 11), 0.5)])
+    svg = draw_graph(
+        [fact("Ann", "knows", "Bo"), Triple(Entity("Ann", 0, 3), "knows", Entity("Bo", 9, 11), 0.5)]
+    )
     drawn = dict(boxes(svg))
     assert list(drawn) == ["Ann", "Bo", "(Ann, knows, Bo)"]
     (head,) = ElementTree.fromstring(svg).findall("{*}polygon")

@@ -15,7 +15,8 @@ def extractor(model, fitted_run):
 
 def placed(triples, shift=0):
     return {
-        (t.subject.start + shift, t.subject.text, t.relation, t.object.start + shift, t.object.text) for t in triples
+        (t.subject.start + shift, t.subject.text, t.relation, t.object.start + shift, t.object.text)
+        for t in triples
     }
 
 
@@ -41,8 +42,16 @@ class NameFinder:
         for index, window in enumerate(windows):
             runs = np.flatnonzero(np.diff(np.equal(window, self.name_id))).reshape(-1, 2) + [1, 0]
             zeros = np.zeros(len(runs), int)
-            found = {"spans": np.tile(runs, 2), "relation": zeros, "score": zeros + 1.0, "types": runs * 0}
-            yield np.array([index]), {**found, "window": zeros, "overflow": np.array([len(runs) > 30])}
+            found = {
+                "spans": np.tile(runs, 2),
+                "relation": zeros,
+                "score": zeros + 1.0,
+                "types": runs * 0,
+            }
+            yield (
+                np.array([index]),
+                {**found, "window": zeros, "overflow": np.array([len(runs) > 30])},
+            )
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +79,11 @@ def test_empty_input(extractor):
 
 @pytest.mark.parametrize(
     ("texts", "message"),
-    [("Tom", "list of texts"), (["Tom", None], "Text 2 is of type NoneType"), (["\ud83c"], "surrogate")],
+    [
+        ("Tom", "list of texts"),
+        (["Tom", None], "Text 2 is of type NoneType"),
+        (["\ud83c"], "surrogate"),
+    ],
 )
 def test_bad_texts_are_refused(name_finder, texts, message):
     with pytest.raises(InputError, match=message):
@@ -78,13 +91,19 @@ def test_bad_texts_are_refused(name_finder, texts, message):
 
 
 def test_int8_finds_the_same_triples(model, fitted_run, hard_spans):
-    predicted = Extractor.load(fitted_run(model), precision="int8").extract([record.text for record in hard_spans])
-    assert [placed(triples) for triples in predicted] == [placed(record.triples) for record in hard_spans]
+    predicted = Extractor.load(fitted_run(model), precision="int8").extract(
+        [record.text for record in hard_spans]
+    )
+    assert [placed(triples) for triples in predicted] == [
+        placed(record.triples) for record in hard_spans
+    ]
 
 
 def edit_config(**changes):
     def edit(run):
-        (run / "config.json").write_text(json.dumps(json.loads((run / "config.json").read_text()) | changes))
+        (run / "config.json").write_text(
+            json.dumps(json.loads((run / "config.json").read_text()) | changes)
+        )
 
     return edit
 

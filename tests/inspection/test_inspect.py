@@ -7,7 +7,12 @@ from triplekit.cli.main import main
 
 def record(text, *triples):
     return json.dumps(
-        {"text": text, "triples": [dict(zip(("subject", "relation", "object"), t, strict=True)) for t in triples]}
+        {
+            "text": text,
+            "triples": [
+                dict(zip(("subject", "relation", "object"), t, strict=True)) for t in triples
+            ],
+        }
     )
 
 
@@ -15,7 +20,9 @@ def record(text, *triples):
 def inspect(tmp_path, tiny_backbone, capsys):
     shared = record("Tom married Ann.", ("Tom", "spouse", "Ann"), ("Tom", "knows", "Ann"))
     lost = record("Ann lives in Rome.", ("Ann", "home", "Rome"), ("Ann", "home", "Oslo"))
-    (tmp_path / "train.jsonl").write_text("\n".join([shared, lost, record("Tom read."), record("Tom read.")]))
+    (tmp_path / "train.jsonl").write_text(
+        "\n".join([shared, lost, record("Tom read."), record("Tom read.")])
+    )
     (tmp_path / "test.jsonl").write_text(shared)
 
     def run(*flags):
@@ -28,7 +35,9 @@ def inspect(tmp_path, tiny_backbone, capsys):
 def test_counts(inspect):
     profile = json.loads(inspect("--json"))
     train = profile["splits"]["train"]
-    assert [train[name] for name in ("texts", "triples", "texts_without_triples", "repeated_texts")] == [4, 4, 2, 1]
+    assert [
+        train[name] for name in ("texts", "triples", "texts_without_triples", "repeated_texts")
+    ] == [4, 4, 2, 1]
     assert train["relations"] == {"home": 2, "spouse": 1, "knows": 1}
     assert train["overlap"] == {"Normal": 0, "SEO": 1, "EPO": 1, "HTO": 0}
     assert train["tokens"]["longest"] == 5

@@ -41,7 +41,9 @@ def predict_apart(run):
     def call(*words, **options):
         command = [sys.executable, stand_in.__file__, "predict", str(run), *words]
         environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
-        return subprocess.run(command, env=environment, stderr=subprocess.PIPE, text=True, timeout=300, **options)
+        return subprocess.run(
+            command, env=environment, stderr=subprocess.PIPE, text=True, timeout=300, **options
+        )
 
     return call
 
@@ -57,7 +59,10 @@ def corpus(tmp_path):
 
     def write(size, fatal=None):
         texts = (f"{'Fatal' if id == fatal else 'Zoë'} married Tom{id}." for id in range(size))
-        lines = (json.dumps({"id": id, "text": text})[: 9 if id % 7 == 6 else None] for id, text in enumerate(texts))
+        lines = (
+            json.dumps({"id": id, "text": text})[: 9 if id % 7 == 6 else None]
+            for id, text in enumerate(texts)
+        )
         (tmp_path / "in.jsonl").write_text("\n".join(lines) + "\n")
         return tmp_path / "in.jsonl"
 

@@ -37,7 +37,12 @@ class StandIn(model.Model):
                     os.kill(os.getpid(), signal.SIGKILL)
             score = 1 / (position + 1)  # So that a chunk which is cut elsewhere shows.
             found = [
-                Triple(Entity(match[1], *match.span(1)), "spouse", Entity(match[2], *match.span(2)), score)
+                Triple(
+                    Entity(match[1], *match.span(1)),
+                    "spouse",
+                    Entity(match[2], *match.span(2)),
+                    score,
+                )
                 for match in re.finditer(r"\b(\w+) married (\w+)", text)
             ]
             yield found, "crowded" not in text

@@ -25,7 +25,9 @@ def docs(run):
 
 
 def test_every_kind_of_input_comes_out_in_order(predict, docs):
-    status, out, _ = predict("--text", "One", "--text", "", docs, "-", piped=b'{"id": "p", "text": "Piped"}')
+    status, out, _ = predict(
+        "--text", "One", "--text", "", docs, "-", piped=b'{"id": "p", "text": "Piped"}'
+    )
     assert status == 0
     assert column(out, "text") == ["One", "", "Tom married Ann.", "B", "Piped"]
     assert column(out, "id") == [None, None, "a.txt", 7, "p"]
@@ -58,14 +60,21 @@ def test_without_a_file_every_reject_is_shown(predict, corpus):
 
 def test_left_out_candidates_are_placed_and_counted(predict):
     status, _, messages = predict("--text", "calm", "--text", "crowded")
-    assert status == 0 and "--text 2: more candidates" in messages and "left out in 1 record." in messages
+    assert (
+        status == 0
+        and "--text 2: more candidates" in messages
+        and "left out in 1 record." in messages
+    )
 
 
 def test_a_file_that_is_cut_short_does_not_end_the_job(predict, corpus, docs):
     Path("cut.jsonl.gz").write_bytes(gzip.compress(corpus(5000).read_bytes())[:-100])
     assert predict("cut.jsonl.gz", docs, "--out", "out.jsonl")[0] == 3
     assert column(Path("out.jsonl").read_text("utf-8"), "id")[-2:] == ["a.txt", 7]
-    assert "rest of the file was not read" in column(Path("out.rejects.jsonl").read_text(), "reason")[-1]
+    assert (
+        "rest of the file was not read"
+        in column(Path("out.rejects.jsonl").read_text(), "reason")[-1]
+    )
 
 
 @pytest.mark.parametrize(
@@ -95,7 +104,11 @@ def test_a_mistake_is_found_before_the_model_loads(words, message, predict, run,
 
 def test_outputs_inside_the_input_folder_are_never_read(predict, docs):
     Path("docs/empty.txt").touch()
-    for words in (["docs/first.jsonl"], ["docs/first.jsonl", "--overwrite"], ["docs/deep/second.jsonl"]):
+    for words in (
+        ["docs/first.jsonl"],
+        ["docs/first.jsonl", "--overwrite"],
+        ["docs/deep/second.jsonl"],
+    ):
         assert predict(docs, "--out", *words)[0] == 3
         assert column(Path(words[0]).read_text(), "id") == ["a.txt", 7]
     assert len(Path("docs/deep/second.rejects.jsonl").read_text().splitlines()) == 1
@@ -107,14 +120,22 @@ def test_a_shell_s_redirections_count_as_input_and_output(predict_apart, docs):
     assert column(Path("docs/c.jsonl").read_text(), "id") == ["a.txt", 7]
     with Path("docs/b.jsonl").open("r+") as both:
         assert "part of the input" in predict_apart("docs", stdout=both).stderr
-        assert "part of the input" in predict_apart("--out", both.name, "--overwrite", stdin=both).stderr
+        assert (
+            "part of the input"
+            in predict_apart("--out", both.name, "--overwrite", stdin=both).stderr
+        )
 
 
 @settings(derandomize=True, max_examples=50, deadline=None)
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 600_000)), max_size=20))
 def test_chunks_keep_every_item_and_stay_small(shapes):
-    items = [Record("x" * size) if is_good else Rejected("", "", "x" * size) for is_good, size in shapes]
+    items = [
+        Record("x" * size) if is_good else Rejected("", "", "x" * size) for is_good, size in shapes
+    ]
     cut = list(chunks.chunked(items))
     assert sum(cut, []) == items and all(cut)
     for chunk in cut:
-        assert sum(len(getattr(item, "raw", None) or getattr(item, "text", "")) for item in chunk[:-1]) < 500_000
+        assert (
+            sum(len(getattr(item, "raw", None) or getattr(item, "text", "")) for item in chunk[:-1])
+            < 500_000
+        )

@@ -20,12 +20,16 @@ def address():
 
         address = ray.get_runtime_context().gcs_address
         assert address.startswith("127.0.0.1:")
-        assert "dashboard" not in ray._private.worker._global_node.all_processes  # It would probe cloud metadata.
+        assert (
+            "dashboard" not in ray._private.worker._global_node.all_processes
+        )  # It would probe cloud metadata.
         yield address
 
 
 @needs_ray
-def test_two_workers_give_a_plain_job_s_output_though_one_is_killed(predict, predict_apart, corpus, run):
+def test_two_workers_give_a_plain_job_s_output_though_one_is_killed(
+    predict, predict_apart, corpus, run
+):
     corpus(12_000, fatal=6501)
     for name in ("kill", "meet"):
         (run / name).touch()
@@ -33,21 +37,40 @@ def test_two_workers_give_a_plain_job_s_output_though_one_is_killed(predict, pre
     assert job.returncode == 3 and "Wrote 10,286 records" in job.stderr, job.stderr
     assert not (run / "kill").exists()
     loaders = [path.name.split("-")[1] for path in run.glob("loaded-*")]
-    assert 2 <= len(set(loaders)) == len(loaders) <= 3  # Once in each process, and the killed one may come back.
+    assert (
+        2 <= len(set(loaders)) == len(loaders) <= 3
+    )  # Once in each process, and the killed one may come back.
 
     predict("in.jsonl", "--out", "plain.jsonl")
-    assert b"".join(path.read_bytes() for path in sorted(Path("shards").iterdir())) == Path("plain.jsonl").read_bytes()
+    assert (
+        b"".join(path.read_bytes() for path in sorted(Path("shards").iterdir()))
+        == Path("plain.jsonl").read_bytes()
+    )
     assert Path("shards.rejects.jsonl").read_bytes() == Path("plain.rejects.jsonl").read_bytes()
 
 
 @needs_ray
-def test_a_failed_job_on_a_cluster_resumes_and_its_parquet_is_read_back(address, predict, predict_apart, corpus, run):
+def test_a_failed_job_on_a_cluster_resumes_and_its_parquet_is_read_back(
+    address, predict, predict_apart, corpus, run
+):
     Path("docs").mkdir()
     corpus(5000).rename("docs/in.jsonl")
-    words = ["docs", "--out", "docs/shards", "--ray", address, "--workers", "1", "--shard-format", "parquet"]
+    words = [
+        "docs",
+        "--out",
+        "docs/shards",
+        "--ray",
+        address,
+        "--workers",
+        "1",
+        "--shard-format",
+        "parquet",
+    ]
     (run / "fail-at-Tom4501").touch()
     failed = predict_apart(*words)
-    assert failed.returncode == 1 and "--resume" in failed.stderr and "Traceback" not in failed.stderr, failed.stderr
+    assert (
+        failed.returncode == 1 and "--resume" in failed.stderr and "Traceback" not in failed.stderr
+    ), failed.stderr
     assert not Path("docs/shards").exists()
     assert "--threshold was" in predict(*words, "--resume", "--threshold", "0.9")[2]
 

@@ -40,7 +40,9 @@ def interrupt(predict, small_chunks, monkeypatch):
 
 def test_a_job_writes_records_rejects_and_a_summary(predict, corpus, small_chunks):
     status, out, messages = predict(corpus(15).name, "--out", "out.jsonl")
-    records, rejects = ([json.loads(line) for line in content.splitlines()] for content in results("out.jsonl"))
+    records, rejects = (
+        [json.loads(line) for line in content.splitlines()] for content in results("out.jsonl")
+    )
     assert (status, out) == (3, "")
     assert [record["id"] for record in records] == [id for id in range(15) if id not in (6, 13)]
     assert [reject["place"] for reject in rejects] == ["in.jsonl, line 7", "in.jsonl, line 14"]
@@ -60,7 +62,11 @@ def test_after_kill_9_the_output_is_an_unbroken_run_s(suffix, predict, predict_a
     assert predict_apart("in.jsonl", "--out", f"out{suffix}").returncode == -signal.SIGKILL
     assert not list(Path().glob("out*"))
     status, _, messages = predict("in.jsonl", "--out", f"out{suffix}", "--resume")
-    assert status == 3 and "Resuming after 3,429 records" in messages and "Wrote 5,572 records" in messages
+    assert (
+        status == 3
+        and "Resuming after 3,429 records" in messages
+        and "Wrote 5,572 records" in messages
+    )
     assert results(f"out{suffix}") == results(f"whole{suffix}")
     assert build_graph(f"out{suffix}", "graph.ttl").triples == 5572
 
@@ -69,16 +75,25 @@ def test_a_disk_that_fills_in_the_middle_of_a_line(predict, predict_apart, corpu
     predict(corpus(6500).name, "--out", "whole.jsonl")
     limit = Path("whole.jsonl").stat().st_size // 2
     stopped = predict_apart(
-        "in.jsonl", "--out", "out.jsonl", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+        "in.jsonl",
+        "--out",
+        "out.jsonl",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
     )
-    assert stopped.returncode == 1 and "--resume" in stopped.stderr and "Traceback" not in stopped.stderr
+    assert (
+        stopped.returncode == 1
+        and "--resume" in stopped.stderr
+        and "Traceback" not in stopped.stderr
+    )
     assert Workspace(Path("out.jsonl")).partial_output.stat().st_size == limit
     assert predict("in.jsonl", "--out", "out.jsonl", "--resume")[0] == 3
     assert results("out.jsonl") == results("whole.jsonl")
 
 
 @pytest.mark.parametrize("call", ["fsync", "replace", "rename", "rmdir"])
-def test_a_failure_at_any_step_loses_and_doubles_nothing(call, predict, corpus, small_chunks, monkeypatch):
+def test_a_failure_at_any_step_loses_and_doubles_nothing(
+    call, predict, corpus, small_chunks, monkeypatch
+):
     predict(corpus(15), "--out", "whole.jsonl")
     real = getattr(os, call)
     for step in itertools.count():
@@ -86,7 +101,11 @@ def test_a_failure_at_any_step_loses_and_doubles_nothing(call, predict, corpus, 
 
         def failing(*arguments, step=step, calls=calls, **options):
             if next(calls) == step:
-                raise KeyboardInterrupt if step % 2 == 0 else OSError(errno.ENOSPC, "No space left on device")
+                raise (
+                    KeyboardInterrupt
+                    if step % 2 == 0
+                    else OSError(errno.ENOSPC, "No space left on device")
+                )
             return real(*arguments, **options)
 
         with monkeypatch.context() as patch:
@@ -113,7 +132,9 @@ def test_a_failure_at_any_step_loses_and_doubles_nothing(call, predict, corpus, 
         (None, ["--text", "More"], "the input changed"),
     ],
 )
-def test_another_model_or_input_is_refused(changed, flags, cause, is_finished, predict, interrupt, corpus):
+def test_another_model_or_input_is_refused(
+    changed, flags, cause, is_finished, predict, interrupt, corpus
+):
     (predict if is_finished else interrupt)(corpus(15, fatal=9), "--out", "out.jsonl")
     if changed:
         Path(changed).write_text(Path(changed).read_text() + '"More"')

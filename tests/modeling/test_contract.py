@@ -4,7 +4,15 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from networks import RELATIONS, as_scores, decode_own_targets, model_config, random_batch, random_triples, tiny_network
+from networks import (
+    RELATIONS,
+    as_scores,
+    decode_own_targets,
+    model_config,
+    random_batch,
+    random_triples,
+    tiny_network,
+)
 
 from triplekit import Extractor, pretrained
 from triplekit.data.datasets import find_split
@@ -31,8 +39,12 @@ def network(model, config):
     """Weights that are far from their start, so that some parts fire and others do not."""
     network, rng = tiny_network(model, config), np.random.default_rng(0)
     for variable in network.weights:
-        is_head_bias = variable.name.endswith("bias") and not variable.path.startswith("transformer")
-        variable.assign((0.3 if is_head_bias else variable.numpy()) + rng.normal(0, 0.1, variable.shape))
+        is_head_bias = variable.name.endswith("bias") and not variable.path.startswith(
+            "transformer"
+        )
+        variable.assign(
+            (0.3 if is_head_bias else variable.numpy()) + rng.normal(0, 0.1, variable.shape)
+        )
     return network
 
 
@@ -52,15 +64,21 @@ def test_the_decoder_agrees_with_the_plain_rendering_of_the_tagging(model, confi
     triples = [random_triples(rng, length) for length in lengths]
     expected = [model_spec(model).recoverable(config, each) for each in triples]
     assert decode_own_targets(model, config, triples, lengths, RELATIONS) == expected
-    assert all(found == set(gold) for found, gold in zip(expected, triples, strict=True) if len(gold) == 1)
+    assert all(
+        found == set(gold) for found, gold in zip(expected, triples, strict=True) if len(gold) == 1
+    )
 
 
 def test_hard_cases_round_trip(model, hard_spans, tiny_backbone):
     ledger = Ledger()
-    data = make_examples(hard_spans, pretrained.load_tokenizer(str(tiny_backbone)), Recipe(), ledger)
+    data = make_examples(
+        hard_spans, pretrained.load_tokenizer(str(tiny_backbone)), Recipe(), ledger
+    )
     decode = decode_examples(model, model_config(model), data)
     assert not ledger.entries
-    assert [decode(example) for example in data.examples] == [set(example.triples) for example in data.examples]
+    assert [decode(example) for example in data.examples] == [
+        set(example.triples) for example in data.examples
+    ]
     assert ceiling(hard_spans, data, decode).f1 == 1
 
 
@@ -99,7 +117,9 @@ def test_every_weight_gets_a_gradient(model, config, network):
         assert gradient is not None, variable.path
         values = tf.convert_to_tensor(gradient).numpy()
         assert np.isfinite(values).all(), variable.path
-        assert values.any() or variable.path.endswith("key/bias"), variable.path  # A softmax ignores a key's bias.
+        assert values.any() or variable.path.endswith("key/bias"), (
+            variable.path
+        )  # A softmax ignores a key's bias.
 
 
 def test_padding_does_not_change_the_loss(model, config, network):
@@ -108,7 +128,11 @@ def test_padding_does_not_change_the_loss(model, config, network):
         return float(network.compute_loss(inputs, targets, network(inputs)))
 
     def pad(array):
-        return np.pad(array, [(0, 1), (0, 3), (0, 0)][: array.ndim], constant_values=0 if array.ndim == 2 else -1)
+        return np.pad(
+            array,
+            [(0, 1), (0, 3), (0, 0)][: array.ndim],
+            constant_values=0 if array.ndim == 2 else -1,
+        )
 
     batch = random_batch(model, config, [12, 7])
     assert loss(*tf.nest.map_structure(pad, batch)) == pytest.approx(loss(*batch), rel=1e-4)
@@ -117,7 +141,8 @@ def test_padding_does_not_change_the_loss(model, config, network):
 def test_padding_batch_mates_and_xla_change_no_triple(model, config, network):
     inputs, _ = random_batch(model, config, [6, 20, 4, 7])
     windows = [
-        ids[: mask.sum()].tolist() for ids, mask in zip(inputs["token_ids"], inputs["padding_mask"], strict=True)
+        ids[: mask.sum()].tolist()
+        for ids, mask in zip(inputs["token_ids"], inputs["padding_mask"], strict=True)
     ]
     found = 0
     ((members, batched),) = CompiledNetwork(network, 24).read(windows, 0.1)
@@ -125,7 +150,10 @@ def test_padding_batch_mates_and_xla_change_no_triple(model, config, network):
         ids = tf.constant([windows[member]])
         (alone,) = as_scores(network.extract(ids, tf.ones_like(ids), 0.1))
         (among,) = as_scores(
-            {name: [batched[name][batched["window"] == row]] for name in ("spans", "relation", "score")}
+            {
+                name: [batched[name][batched["window"] == row]]
+                for name in ("spans", "relation", "score")
+            }
         )
         if not batched["overflow"][row]:
             assert among == pytest.approx(alone, abs=1e-4)
@@ -135,7 +163,9 @@ def test_padding_batch_mates_and_xla_change_no_triple(model, config, network):
 
 def test_a_threshold_only_filters(model, config, network):
     ids = tf.constant([[1, 5, 6, 7, 2]])
-    low, high = (as_scores(network.extract(ids, tf.ones_like(ids), threshold))[0] for threshold in (LOW, 0.3))
+    low, high = (
+        as_scores(network.extract(ids, tf.ones_like(ids), threshold))[0] for threshold in (LOW, 0.3)
+    )
     assert low
     assert high == {triple: score for triple, score in low.items() if score >= 0.3}
 
@@ -171,5 +201,8 @@ def test_mixed_precision_computes_the_same_loss(model, policy):
         finally:
             keras.config.set_dtype_policy("float32")
         losses.append(float(network.compute_loss(inputs, targets, network(inputs))))
-        assert network.extract(inputs["token_ids"], inputs["padding_mask"], LOW)["score"].dtype == "float32"
+        assert (
+            network.extract(inputs["token_ids"], inputs["padding_mask"], LOW)["score"].dtype
+            == "float32"
+        )
     assert losses[0] == pytest.approx(losses[1], rel=0.05)

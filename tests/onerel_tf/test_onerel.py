@@ -14,13 +14,18 @@ from triplekit.recipe import RECIPES
 @pytest.mark.parametrize("linear", [False, True])
 def test_the_factored_scorer_is_equation_4(linear):
     rng = np.random.default_rng(0)
-    e, w, b, r = (rng.normal(size=shape).astype("float32") for shape in [(5, 8), (24, 16), (24,), (24, 4 * 3)])
+    e, w, b, r = (
+        rng.normal(size=shape).astype("float32") for shape in [(5, 8), (24, 16), (24,), (24, 4 * 3)]
+    )
     layer = HornsScorer(relation_count=3, tag_count=4, pair_features=False, linear=linear)
     layer.build((1, 5, 24))
     layer.set_weights([b, r.reshape(24, 4, 3).T])
     pairs = np.indices((5, 5), "int32").reshape(2, -1).T
     found = layer((e @ w[:, :8].T)[None], (e @ w[:, 8:].T)[None], pairs[None])[0]
-    expected = [r.T @ np.maximum(w @ np.concatenate([e[i], e[j]]) + b, -np.inf if linear else 0) for i, j in pairs]
+    expected = [
+        r.T @ np.maximum(w @ np.concatenate([e[i], e[j]]) + b, -np.inf if linear else 0)
+        for i, j in pairs
+    ]
     np.testing.assert_allclose(np.reshape(found, (25, 12)), expected, atol=1e-4)
 
 
@@ -29,11 +34,19 @@ def test_a_pairs_score_reads_the_tokens_between_and_no_others():
     tokens = np.random.default_rng(0).normal(size=(1, 9, 16)).astype("float32")
 
     def scores(changed):
-        encoded = network.read_tokens(tokens + 3 * (np.arange(9) == changed)[:, None].astype("float32"), mask)
-        return network.score_samples(encoded, mask, np.array([[[2, 5], [5, 2]]], "int32"))["horn_logits"][0, :2]
+        encoded = network.read_tokens(
+            tokens + 3 * (np.arange(9) == changed)[:, None].astype("float32"), mask
+        )
+        return network.score_samples(encoded, mask, np.array([[[2, 5], [5, 2]]], "int32"))[
+            "horn_logits"
+        ][0, :2]
 
     for pair in (0, 1):
-        read = [token for token in range(9) if not np.allclose(scores(token)[pair], scores(-1)[pair], atol=1e-5)]
+        read = [
+            token
+            for token in range(9)
+            if not np.allclose(scores(token)[pair], scores(-1)[pair], atol=1e-5)
+        ]
         assert read == [2, 3, 4, 5]
 
 
@@ -43,7 +56,9 @@ def test_the_papers_loss_is_equation_6():
     outputs = network(inputs)
     scores = np.exp(outputs["horn_logits"].numpy().reshape(7, 7, 4, RELATIONS))
     gold = np.full((7, 7, 1, RELATIONS), 3)
-    for row, column, relation, horn in horn_cells(config, [TokenTriple(*row) for row in targets["triples"][0]]):
+    for row, column, relation, horn in horn_cells(
+        config, [TokenTriple(*row) for row in targets["triples"][0]]
+    ):
         gold[row, column, 0, relation] = horn
     expected = -np.log(np.take_along_axis(scores / scores.sum(2, keepdims=True), gold, 2)).mean()
     assert float(
@@ -59,13 +74,17 @@ def test_the_horns_are_three_corners():
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_one_token_entities_survive_up_to_the_last_token(recipe):
     triples = [TokenTriple(1, 1, 3, 3, 0), TokenTriple(3, 3, 3, 3, 1)]
-    assert decode_own_targets("onerel", model_config("onerel", recipe), [triples], [5], 2) == [set(triples)]
+    assert decode_own_targets("onerel", model_config("onerel", recipe), [triples], [5], 2) == [
+        set(triples)
+    ]
 
 
 def test_hard_pairs_are_the_likeliest_that_were_not_sampled():
     logits = np.full((1, 4, 4), -1e4, "float32")
     logits[0, 1, 2], logits[0, 2, 1] = 5, 1
-    assert HardPairs(2)(np.array([[[1, 2]]], "int32"), logits).numpy().tolist() == [[[1, 2], [2, 1], [-1, -1]]]
+    assert HardPairs(2)(np.array([[[1, 2]]], "int32"), logits).numpy().tolist() == [
+        [[1, 2], [2, 1], [-1, -1]]
+    ]
 
 
 @pytest.mark.parametrize("is_checked", [False, True])

@@ -36,7 +36,10 @@ class StandIn:
             if text == "stall":
                 print("stalled", flush=True)
                 sys.stdin.readline()
-            yield [_triple(match) for match in re.finditer(r"(\w+) married (\w+)", text)], "crowded" not in text
+            yield (
+                [_triple(match) for match in re.finditer(r"(\w+) married (\w+)", text)],
+                "crowded" not in text,
+            )
 
 
 def _triple(match):

@@ -8,9 +8,15 @@ from tests.server.client import JSON, call, connect, extract, reply_of, send, wa
 
 
 def test_records_come_in_order_and_an_incomplete_one_is_flagged(url):
-    ann, tom = ({"text": name, "start": at, "end": at + 3, "type": "PER"} for name, at in (("Ann", 1), ("Tom", 13)))
+    ann, tom = (
+        {"text": name, "start": at, "end": at + 3, "type": "PER"}
+        for name, at in (("Ann", 1), ("Tom", 13))
+    )
     assert extract(url, "😀Ann married Tom", "", "crowded").json["records"] == [
-        {"text": "😀Ann married Tom", "triples": [{"subject": ann, "relation": "spouse", "object": tom, "score": 0.9}]},
+        {
+            "text": "😀Ann married Tom",
+            "triples": [{"subject": ann, "relation": "spouse", "object": tom, "score": 0.9}],
+        },
         {"text": "", "triples": []},
         {"text": "crowded", "triples": [], "incomplete": True},
     ]
@@ -18,7 +24,11 @@ def test_records_come_in_order_and_an_incomplete_one_is_flagged(url):
 
 
 def test_nothing_is_ready_before_the_model(loading_url, batcher, extractor):
-    for reply in call(loading_url, "/health"), call(loading_url, "/relations"), extract(loading_url, "a"):
+    for reply in (
+        call(loading_url, "/health"),
+        call(loading_url, "/relations"),
+        extract(loading_url, "a"),
+    ):
         assert (reply.status, reply.headers["Retry-After"]) == (503, "1")
     batcher.start(extractor)
     assert call(loading_url, "/health").status == 200
@@ -28,7 +38,12 @@ def test_nothing_is_ready_before_the_model(loading_url, batcher, extractor):
 def test_openapi_describes_the_routes_and_no_page_needs_another_site(url):
     described = call(url, "/openapi.json").json
     assert set(described["paths"]) == {"/extract", "/health", "/relations"}
-    assert set(described["components"]["schemas"]["Entity"]["properties"]) == {"text", "start", "end", "type"}
+    assert set(described["components"]["schemas"]["Entity"]["properties"]) == {
+        "text",
+        "start",
+        "end",
+        "type",
+    }
     assert [call(url, path).status for path in ("/docs", "/redoc")] == [404, 404]
 
 
@@ -49,7 +64,10 @@ def test_a_mistaken_body_is_explained(url):
     ]:
         reply = call(url, "/extract", body)
         assert reply.status == status and cause in reply.json["detail"], (body[:40], reply)
-    assert call(url, "/extract", '{"texts": ["é"]}'.encode("utf-8-sig")).json["records"][0]["text"] == "é"
+    assert (
+        call(url, "/extract", '{"texts": ["é"]}'.encode("utf-8-sig")).json["records"][0]["text"]
+        == "é"
+    )
 
 
 def test_the_limits_are_exact(url, batcher):
@@ -63,7 +81,10 @@ def test_the_limits_are_exact(url, batcher):
 
 @pytest.mark.parametrize(
     ("header", "start"),
-    [(("Content-Length", "9000000000"), b""), (("Transfer-Encoding", "chunked"), b"fffffff\r\n" + b" " * 200_001)],
+    [
+        (("Content-Length", "9000000000"), b""),
+        (("Transfer-Encoding", "chunked"), b"fffffff\r\n" + b" " * 200_001),
+    ],
     ids=["declared", "chunked"],
 )
 def test_a_large_body_is_refused_before_it_ends(url, header, start):
@@ -94,20 +115,37 @@ def test_a_full_queue_sheds_load_until_a_client_hangs_up(url, batcher, extractor
     leaving.close()
     wait_until(lambda: any(job.future.cancelled() for job in batcher._waiting))
     extractor.gate.set()
-    assert [reply_of(one).json["records"][0]["text"] for one in (first, *staying)] == ["first", "b", "c", "d"]
+    assert [reply_of(one).json["records"][0]["text"] for one in (first, *staying)] == [
+        "first",
+        "b",
+        "c",
+        "d",
+    ]
     assert sorted(extractor.batches[1]) == ["b", "c", "d"]
 
 
 def test_only_local_names_are_answered(url):
     statuses = dict.fromkeys(("localhost:1", "LOCALHOST", "127.0.0.1", "[::1]:80"), 200)
-    statuses |= dict.fromkeys(("site.example", "localhost.site.example", "127.0.0.1.site.example"), 403)
-    assert {host: call(url, "/health", headers={"Host": host}).status for host in statuses} == statuses
+    statuses |= dict.fromkeys(
+        ("site.example", "localhost.site.example", "127.0.0.1.site.example"), 403
+    )
+    assert {
+        host: call(url, "/health", headers={"Host": host}).status for host in statuses
+    } == statuses
 
 
 def test_what_another_page_may_send_never_reaches_the_model(url, extractor):
-    for kind in (None, "text/plain", "text/plain; application/json", "application/x-www-form-urlencoded"):
+    for kind in (
+        None,
+        "text/plain",
+        "text/plain; application/json",
+        "application/x-www-form-urlencoded",
+    ):
         headers = {"Content-Type": kind} if kind else {}
         assert call(url, "/extract", json.dumps({"texts": ["a"]}), headers).status == 415
     asking = {"Origin": "http://site.example", "Access-Control-Request-Method": "POST"}
-    assert "Access-Control-Allow-Origin" not in call(url, "/extract", headers=asking, method="OPTIONS").headers
+    assert (
+        "Access-Control-Allow-Origin"
+        not in call(url, "/extract", headers=asking, method="OPTIONS").headers
+    )
     assert not extractor.batches

@@ -5,7 +5,12 @@ import pytest
 playwright = pytest.importorskip("playwright.sync_api")
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+]
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
 
@@ -38,7 +43,12 @@ def test_pasted_text_is_highlighted_listed_and_drawn(page, url):
     submit(page, text)
     assert page.text_content(".text") == text
     assert page.locator("mark").all_text_contents() == ["Zoë", "𠮷田", "Ann", "Tom"]
-    assert page.locator("tr").nth(1).locator("td").all_text_contents() == ["Zoë PER", "spouse", "𠮷田 PER", "0.900"]
+    assert page.locator("tr").nth(1).locator("td").all_text_contents() == [
+        "Zoë PER",
+        "spouse",
+        "𠮷田 PER",
+        "0.900",
+    ]
     assert page.get_by_role("img", name="4 nodes, 2 edges").is_visible()
     playwright.expect(page.locator("#relations")).to_have_text("spouse, <i>other</i>")
     assert page.locator("img, b, i, [role=alert]").count() == 0

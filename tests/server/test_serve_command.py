@@ -45,7 +45,11 @@ def test_it_warms_up_serves_and_stops_cleanly_without_logging_text(process):
     assert call(url, "/health").status == 503
     print(file=process.stdin, flush=True)
     assert process.stdout.readline() == f"Ready at {url}\n"
-    assert [extract(url, text).status for text in ("secret", "secret crash", "secret \ud800")] == [200, 500, 422]
+    assert [extract(url, text).status for text in ("secret", "secret crash", "secret \ud800")] == [
+        200,
+        500,
+        422,
+    ]
     assert call(url, "/health?text=secret").status == 200
 
     in_progress = send(url, "stall")
@@ -60,10 +64,14 @@ def test_it_warms_up_serves_and_stops_cleanly_without_logging_text(process):
 
 def test_a_port_in_use_is_reported_before_loading(refusal):
     with socket.create_server(("127.0.0.1", 0)) as other:
-        assert "is in use. Choose another with --port" in refusal("--port", str(other.getsockname()[1]))
+        assert "is in use. Choose another with --port" in refusal(
+            "--port", str(other.getsockname()[1])
+        )
 
 
-@pytest.mark.parametrize("words", [("--port", "70000"), ("--max-queue", "0"), ("--max-bytes", "-1"), ("--host", "")])
+@pytest.mark.parametrize(
+    "words", [("--port", "70000"), ("--max-queue", "0"), ("--max-bytes", "-1"), ("--host", "")]
+)
 def test_a_bad_flag_is_named(refusal, words):
     assert words[0] in refusal(*words)
 
@@ -78,10 +86,14 @@ def test_a_missing_run_is_named(tmp_path, capsys):
     assert "absent" in capsys.readouterr().err
 
 
-def test_a_real_model_gives_concurrent_clients_what_it_gives_a_program(trained_run, hard_spans, loading_url, batcher):
+def test_a_real_model_gives_concurrent_clients_what_it_gives_a_program(
+    trained_run, hard_spans, loading_url, batcher
+):
     extractor = Model(trained_run).load()
     texts = [record.text for record in hard_spans]
-    expected = [Record(*pair).to_json() for pair in zip(texts, extractor.extract(texts, 0.25), strict=True)]
+    expected = [
+        Record(*pair).to_json() for pair in zip(texts, extractor.extract(texts, 0.25), strict=True)
+    ]
     batcher.start(extractor)
     with ThreadPoolExecutor(3) as pool:
         bad, *replies = pool.map(lambda text: extract(loading_url, text), ["\ud800", *texts])

@@ -10,7 +10,22 @@ from triplekit.text.examples import make_examples
 from triplekit.text.mentions import find_mentions, locate
 from triplekit.text.tokenizer import Tokenizer
 
-WORDS = ["Ann", "York", "Zoë", "Tome\u0301", "O'Neil", "杭州", "市", "🎉", "[SEP]", "<s>", "Inc.", "(", ")", "x1"]
+WORDS = [
+    "Ann",
+    "York",
+    "Zoë",
+    "Tome\u0301",
+    "O'Neil",
+    "杭州",
+    "市",
+    "🎉",
+    "[SEP]",
+    "<s>",
+    "Inc.",
+    "(",
+    ")",
+    "x1",
+]
 
 
 def make_tokenizer(family, texts):
@@ -52,7 +67,10 @@ def test_whole_words_are_preferred(text, name, expected):
 
 @pytest.mark.parametrize(("rule", "start"), [("closest", 26), ("first", 0)])
 def test_the_rule_picks_the_mention(rule, start):
-    assert locate("Paris Holt never lived in Paris.", triple("Paris Holt", "Paris"), rule).object.start == start
+    assert (
+        locate("Paris Holt never lived in Paris.", triple("Paris Holt", "Paris"), rule).object.start
+        == start
+    )
 
 
 def test_given_offsets_are_kept():
@@ -64,13 +82,17 @@ def test_hard_cases_keep_their_offsets_with_every_tokenizer(tokenizer, hard_span
     ledger = Ledger()
     data = make_examples(hard_spans, tokenizer, Recipe(), ledger)
     assert ledger.entries == []
-    assert sorted(spans_of(data)) == sorted([t.subject.span, t.object.span] for r in hard_spans for t in r.triples)
+    assert sorted(spans_of(data)) == sorted(
+        [t.subject.span, t.object.span] for r in hard_spans for t in r.triples
+    )
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(
     st.lists(
-        st.tuples(st.sampled_from(WORDS), st.sampled_from([" ", "  ", "\t", "\r\n", "\xa0"])), min_size=1, max_size=8
+        st.tuples(st.sampled_from(WORDS), st.sampled_from([" ", "  ", "\t", "\r\n", "\xa0"])),
+        min_size=1,
+        max_size=8,
     ),
     st.data(),
 )
@@ -88,7 +110,12 @@ def test_any_run_of_words_aligns_exactly(tokenizer, pieces, data):
 
 def test_each_label_that_is_lost_or_moved_is_counted():
     text = "Ann saw Yorkshire \u200b. " + "x1 " * 30 + "Zoë"
-    labels = (triple("Ann", "Rome"), triple("Ann", "\u200b"), triple("Ann", "York"), triple("Ann", "Zoë"))
+    labels = (
+        triple("Ann", "Rome"),
+        triple("Ann", "\u200b"),
+        triple("Ann", "York"),
+        triple("Ann", "Zoë"),
+    )
     ledger = Ledger()
     records = [Record(text, labels, place="a.jsonl, line 3")]
     data = make_examples(records, make_tokenizer("bert", [text]), Recipe(max_length=16), ledger)
@@ -106,10 +133,20 @@ def test_texts_without_triples_become_examples():
 
 
 @settings(derandomize=True, max_examples=200)
-@given(st.lists(st.sampled_from(["Ann", "Ann Lee", "Lee", "and"]), max_size=10), st.sampled_from(["Ann", "Lee"]))
+@given(
+    st.lists(st.sampled_from(["Ann", "Ann Lee", "Lee", "and"]), max_size=10),
+    st.sampled_from(["Ann", "Lee"]),
+)
 def test_no_pair_of_separate_mentions_is_closer(words, name):
     text = " ".join([*words, "Ann Lee"])
     found = locate(text, triple("Ann Lee", name))
-    gaps = [max(a, b)[0] - min(a, b)[1] for a in find_mentions(text, "Ann Lee") for b in find_mentions(text, name)]
-    gap = max(found.subject.span, found.object.span)[0] - min(found.subject.span, found.object.span)[1]
+    gaps = [
+        max(a, b)[0] - min(a, b)[1]
+        for a in find_mentions(text, "Ann Lee")
+        for b in find_mentions(text, name)
+    ]
+    gap = (
+        max(found.subject.span, found.object.span)[0]
+        - min(found.subject.span, found.object.span)[1]
+    )
     assert gap == min((each for each in gaps if each >= 0), default=gaps[0])

@@ -17,14 +17,19 @@ SPERT = {
 
 
 def triple(text, subject, object_, score=None):
-    subject, object_ = (Entity(name, text.rindex(name), text.rindex(name) + len(name)) for name in (subject, object_))
+    subject, object_ = (
+        Entity(name, text.rindex(name), text.rindex(name) + len(name))
+        for name in (subject, object_)
+    )
     return Triple(subject, "r", object_, score)
 
 
 def test_entities_grow_to_whole_tokens_and_the_likeliest_of_equals_stays():
     text = "Ann left ex-Soviet Armenia."
     found = [triple(text, "Soviet", "Armenia", 0.9), triple(text, "ex-Soviet", "Armenia.", 0.6)]
-    assert in_whole_tokens(Record(text, is_tokenized=True), found) == [triple(text, "ex-Soviet", "Armenia.", 0.9)]
+    assert in_whole_tokens(Record(text, is_tokenized=True), found) == [
+        triple(text, "ex-Soviet", "Armenia.", 0.9)
+    ]
     assert in_whole_tokens(Record(text), found) == found
 
 
@@ -39,7 +44,9 @@ def test_entities_grow_to_whole_tokens_and_the_likeliest_of_equals_stays():
 )
 def test_only_a_stop_that_closes_a_tokenized_text_is_left_out_of_training(text, label, learned):
     labelled = triple(text, "Ann", label)
-    assert without_closing_stop(Record(text, is_tokenized=True), labelled) == triple(text, "Ann", learned)
+    assert without_closing_stop(Record(text, is_tokenized=True), labelled) == triple(
+        text, "Ann", learned
+    )
     assert without_closing_stop(Record(text), labelled) == labelled
 
 
@@ -61,13 +68,27 @@ def test_training_and_the_commands_agree_on_a_tokenized_file(trained_run, tmp_pa
     for path in (spert, converted):
         assert triplekit.evaluate(trained_run, test=path)["recall"] == 1
     capsys.readouterr()
-    assert main(["predict", str(trained_run), "--text", "Tom married Ann.", str(spert), str(converted)]) == 0
+    assert (
+        main(
+            ["predict", str(trained_run), "--text", "Tom married Ann.", str(spert), str(converted)]
+        )
+        == 0
+    )
     records = map(json.loads, capsys.readouterr().out.splitlines())
-    spouses = [{each["object"]["text"] for each in r["triples"] if each["relation"] == "spouse"} for r in records]
+    spouses = [
+        {each["object"]["text"] for each in r["triples"] if each["relation"] == "spouse"}
+        for r in records
+    ]
     assert spouses == [{"Ann"}, {"Ann."}, {"Ann."}]
 
     still = {"epochs": 1, "learning_rate": 1e-9, "head_learning_rate": 1e-9}
     metrics = triplekit.train(
-        "tdeer", train=spert, dev=spert, test=converted, init_from=trained_run, out=tmp_path / "run", **still
+        "tdeer",
+        train=spert,
+        dev=spert,
+        test=converted,
+        init_from=trained_run,
+        out=tmp_path / "run",
+        **still,
     )
     assert metrics["dev"]["recall"] == metrics["test"]["recall"] == 1

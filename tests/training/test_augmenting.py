@@ -18,7 +18,13 @@ OPEN, CLOSE = 101, 102
 
 
 def example(tokens, *triples, entities=()):
-    return Example(0, Window(0, len(tokens)), [OPEN, *tokens, CLOSE], [TokenTriple(*t) for t in triples], [*entities])
+    return Example(
+        0,
+        Window(0, len(tokens)),
+        [OPEN, *tokens, CLOSE],
+        [TokenTriple(*t) for t in triples],
+        [*entities],
+    )
 
 
 @st.composite
@@ -43,7 +49,9 @@ def facts(item):
 @settings(derandomize=True, deadline=None)
 @given(st.lists(examples(), min_size=1, max_size=5), st.integers(0, 99))
 def test_a_swap_keeps_each_label_on_a_known_name_within_the_length(items, seed):
-    known = {name for item in items for subject, _, object_ in facts(item) for name in (subject, object_)}
+    known = {
+        name for item in items for subject, _, object_ in facts(item) for name in (subject, object_)
+    }
     swap = EntitySwapper(items, 1.0)
     for item in items:
         new = swap(item, 16, np.random.default_rng(seed))
@@ -57,7 +65,9 @@ def test_a_swap_renames_every_mention_with_a_name_of_the_same_role():
     item = example([7, 20, 8, 21, 7], (1, 1, 3, 3, 0))
     others = [example([4, 5, 8], (1, 2, 3, 3, 0)), example([6, 9], (1, 1, 2, 2, 1))]
     swap = EntitySwapper([item, *others], 1.0)
-    results = {tuple(swap(item, 99, np.random.default_rng(seed)).token_ids[1:-1]) for seed in range(30)}
+    results = {
+        tuple(swap(item, 99, np.random.default_rng(seed)).token_ids[1:-1]) for seed in range(30)
+    }
     assert results == {(7, 20, 8, 21, 7), (4, 5, 20, 8, 21, 4, 5)}
 
 
@@ -79,26 +89,42 @@ def test_pairing_loses_no_window_and_makes_none_longer_than_the_longest(lengths,
 
 
 @pytest.mark.parametrize(
-    ("windows", "copies"), [([2000, 30, 5, 1], {2: 5, 3: 3}), ([20, 1], {}), ([2] * 1000, {})], ids=str
+    ("windows", "copies"),
+    [([2000, 30, 5, 1], {2: 5, 3: 3}), ([20, 1], {}), ([2] * 1000, {})],
+    ids=str,
 )
 def test_only_relations_that_are_rare_for_their_data_are_repeated(windows, copies):
-    items = [example([1], (1, 1, 1, 1, relation)) for relation, count in enumerate(windows) for _ in range(count)]
-    assert Counter(item.triples[0].relation for item in rare_copies([*items, example([1])], 0.01)) == copies
+    items = [
+        example([1], (1, 1, 1, 1, relation))
+        for relation, count in enumerate(windows)
+        for _ in range(count)
+    ]
+    assert (
+        Counter(item.triples[0].relation for item in rare_copies([*items, example([1])], 0.01))
+        == copies
+    )
 
 
 def batches_of(tmp_path, backbone, between, model="tdeer", **settings):
     names = ["Ann", "Bob", "Ann Bob Lee"]
     rows = [
-        {"text": f"{name} left{between} Rome{' is far' * extra}.", "triples": [[name, f"r{index}", "Rome"]]}
+        {
+            "text": f"{name} left{between} Rome{' is far' * extra}.",
+            "triples": [[name, f"r{index}", "Rome"]],
+        }
         for index in range(20)
         for name in names
         for extra in (0, 12)
     ]
     for row in rows:
-        row["triples"] = [dict(zip(("subject", "relation", "object"), row["triples"][0], strict=True))]
+        row["triples"] = [
+            dict(zip(("subject", "relation", "object"), row["triples"][0], strict=True))
+        ]
     path = tmp_path / "train.jsonl"
     path.write_text("\n".join(map(json.dumps, rows)))
-    return plan_new_run(Request(model, Sources.of(None, path, path), str(backbone), None, None, settings)).batches
+    return plan_new_run(
+        Request(model, Sources.of(None, path, path), str(backbone), None, None, settings)
+    ).batches
 
 
 def rows_of(batches, epoch):
@@ -106,16 +132,24 @@ def rows_of(batches, epoch):
     return [row for step in steps for row in batches.examples_at(step)]
 
 
-def test_each_epoch_has_every_label_in_new_pairs_and_the_same_shapes(tmp_path, tiny_backbone, model):
+def test_each_epoch_has_every_label_in_new_pairs_and_the_same_shapes(
+    tmp_path, tiny_backbone, model
+):
     batches = batches_of(tmp_path, tiny_backbone, ". It was", model)
     pairs = []
     for epoch in (0, 1):
-        relations = [tuple(triple.relation for triple in row.triples) for row in rows_of(batches, epoch)]
-        assert Counter(relation for row in relations for relation in row) == dict.fromkeys(range(20), 6)
+        relations = [
+            tuple(triple.relation for triple in row.triples) for row in rows_of(batches, epoch)
+        ]
+        assert Counter(relation for row in relations for relation in row) == dict.fromkeys(
+            range(20), 6
+        )
         pairs.append({row for row in relations if len(row) == 2})
     assert pairs[0] and pairs[0] != pairs[1]
     steps = range(3 * batches.steps_per_epoch)
-    shapes = {tuple(array.shape for part in batches[step] for array in part.values()) for step in steps}
+    shapes = {
+        tuple(array.shape for part in batches[step] for array in part.values()) for step in steps
+    }
     assert len(shapes) == len(batches.buckets)
 
 

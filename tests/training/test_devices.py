@@ -23,18 +23,34 @@ sys.exit(main(sys.argv[1:]))
 
 def test_two_devices_train_as_one_does(model, tiny_backbone, hard_spans_path, tmp_path):
     """Every row of a batch is the same window, with nothing random, so each half has the whole batch's gradient."""
-    (tmp_path / "train.jsonl").write_bytes(hard_spans_path.read_bytes().splitlines(keepends=True)[0] * 16)
-    sampled = {"tdeer": ("subject_negatives", "relation_negatives"), "onerel": ("pair_negatives",)}[model]
+    (tmp_path / "train.jsonl").write_bytes(
+        hard_spans_path.read_bytes().splitlines(keepends=True)[0] * 16
+    )
+    sampled = {"tdeer": ("subject_negatives", "relation_negatives"), "onerel": ("pair_negatives",)}[
+        model
+    ]
     settings = {"model": model, "train": tmp_path / "train.jsonl", "dev": tmp_path / "train.jsonl"}
-    settings |= {"backbone": tiny_backbone, "epochs": 1, "batch_size": 4, "backbone_dropout": 0.0, "head_dropout": 0.0}
+    settings |= {
+        "backbone": tiny_backbone,
+        "epochs": 1,
+        "batch_size": 4,
+        "backbone_dropout": 0.0,
+        "head_dropout": 0.0,
+    }
     settings |= dict.fromkeys(sampled, 0)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
     flags += ["--no-mixed-precision", "--all-gpus", f"--out={tmp_path / 'two'}"]
-    shared = subprocess.run([sys.executable, "-c", ON_TWO_DEVICES, "train", *flags], capture_output=True, text=True)
+    shared = subprocess.run(
+        [sys.executable, "-c", ON_TWO_DEVICES, "train", *flags], capture_output=True, text=True
+    )
     assert shared.returncode == 0, shared.stderr
     assert "shared among 2 devices" in shared.stderr
 
     triplekit.train(**settings, mixed_precision=False, out=tmp_path / "one")
-    one, two = (dict(read_arrays(tmp_path / name / "weights.safetensors")) for name in ("one", "two"))
+    one, two = (
+        dict(read_arrays(tmp_path / name / "weights.safetensors")) for name in ("one", "two")
+    )
     gaps = np.concatenate([np.abs(one[name] - two[name]).ravel() for name in one])
-    assert np.quantile(gaps, 0.99) < 1e-5  # Adam turns rounding errors into whole steps where a gradient is 0.
+    assert (
+        np.quantile(gaps, 0.99) < 1e-5
+    )  # Adam turns rounding errors into whole steps where a gradient is 0.

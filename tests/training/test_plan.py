@@ -24,7 +24,10 @@ def plan(tiny_backbone):
 
 def write(path, triples):
     rows = [
-        {"text": f"A{index} met B.", "triples": [{"subject": f"A{index}", "relation": relation, "object": "B"}]}
+        {
+            "text": f"A{index} met B.",
+            "triples": [{"subject": f"A{index}", "relation": relation, "object": "B"}],
+        }
         for index, relation in triples
     ]
     path.write_text("\n".join(map(json.dumps, rows)))
@@ -36,7 +39,15 @@ def test_each_epoch_sees_every_window_once_in_a_few_shapes(plan):
     steps = range(batches.steps_per_epoch, 2 * batches.steps_per_epoch)
     seen = [id(example) for step in steps for example in batches.examples_at(step)]
     assert len(seen) == len(set(seen)) == batches.example_count
-    assert len({tuple(array.shape for part in batches[step] for array in part.values()) for step in steps}) <= 6
+    assert (
+        len(
+            {
+                tuple(array.shape for part in batches[step] for array in part.values())
+                for step in steps
+            }
+        )
+        <= 6
+    )
 
 
 def test_negatives_differ_between_epochs_and_repeat_for_a_seed(plan, model):
@@ -45,7 +56,9 @@ def test_negatives_differ_between_epochs_and_repeat_for_a_seed(plan, model):
         return {
             (example.record, example.window): rows.tolist()
             for step in steps
-            for example, rows in zip(batches.examples_at(step), batches[step][0]["samples"], strict=False)
+            for example, rows in zip(
+                batches.examples_at(step), batches[step][0]["samples"], strict=False
+            )
         }
 
     batches = plan(model, **NO_AUGMENTING).batches
@@ -66,7 +79,9 @@ def test_more_shapes_are_compiled_only_for_longer_runs():
 
 
 def test_a_dev_split_shares_no_text_and_takes_no_relation_away(tmp_path):
-    triples = [(index, "common") for index in range(100)] * 2 + [(100 + index, f"rare{index}") for index in range(100)]
+    triples = [(index, "common") for index in range(100)] * 2 + [
+        (100 + index, f"rare{index}") for index in range(100)
+    ]
     corpus = read_corpus(Sources(train=write(tmp_path / "a.jsonl", triples)), Recipe(), Ledger())
     assert (len(corpus.train), len(corpus.dev)) == (260, 40)
     assert not {record.text for record in corpus.train} & {record.text for record in corpus.dev}
@@ -74,7 +89,10 @@ def test_a_dev_split_shares_no_text_and_takes_no_relation_away(tmp_path):
 
 
 def test_a_relation_that_training_lacks_is_warned_of(tmp_path, caplog):
-    sources = Sources(train=write(tmp_path / "a.jsonl", [(0, "old")]), dev=write(tmp_path / "b.jsonl", [(1, "new")]))
+    sources = Sources(
+        train=write(tmp_path / "a.jsonl", [(0, "old")]),
+        dev=write(tmp_path / "b.jsonl", [(1, "new")]),
+    )
     with caplog.at_level(logging.WARNING):
         read_corpus(sources, Recipe(), Ledger())
     assert "1 dev triples count as missed: training has no relation new" in caplog.text
@@ -97,11 +115,15 @@ def test_bad_settings_are_refused(plan, settings, message):
 
 def test_an_unsupported_backbone_is_refused_with_those_that_work(plan, tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "gpt2"}')
-    with pytest.raises(InputError, match="'gpt2'. These types work: bert, distilbert, roberta, xlm-roberta"):
+    with pytest.raises(
+        InputError, match="'gpt2'. These types work: bert, distilbert, roberta, xlm-roberta"
+    ):
         plan(backbone=tmp_path)
 
 
-@pytest.mark.parametrize(("scores", "stalled"), [([0.5, 0.4, 0.3], True), ([0.5, 0.4, 0.5], False), ([0, 0, 0], False)])
+@pytest.mark.parametrize(
+    ("scores", "stalled"), [([0.5, 0.4, 0.3], True), ([0.5, 0.4, 0.5], False), ([0, 0, 0], False)]
+)
 def test_early_stopping(scores, stalled):
     history = [{"epoch": epoch, "dev": {"f1": f1}} for epoch, f1 in enumerate(scores, 1)]
     assert Progress(history=history).has_stalled(patience=2) == stalled

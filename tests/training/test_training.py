@@ -54,16 +54,33 @@ def weights(run):
     return dict(read_arrays(RunFolder(run).weights_path))
 
 
-@pytest.mark.parametrize(("stop", "interval", "step"), [(signal.SIGKILL, 0, 7), (signal.SIGINT, 240, 8)])
-def test_a_run_stopped_in_mid_epoch_resumes_to_the_same_weights(quick, unbroken, tmp_path, stop, interval, step):
-    flags = [f"--{name.replace('_', '-')}={value}" for name, value in quick.items() if name != "xla"]
+@pytest.mark.parametrize(
+    ("stop", "interval", "step"), [(signal.SIGKILL, 0, 7), (signal.SIGINT, 240, 8)]
+)
+def test_a_run_stopped_in_mid_epoch_resumes_to_the_same_weights(
+    quick, unbroken, tmp_path, stop, interval, step
+):
+    flags = [
+        f"--{name.replace('_', '-')}={value}" for name, value in quick.items() if name != "xla"
+    ]
     flags += ["--no-xla", f"--checkpoint-seconds={interval}", f"--out={tmp_path}"]
     stopped = subprocess.run(
-        [sys.executable, "-c", STOPPED, str(int(stop)), "train", *flags], capture_output=True, text=True
+        [sys.executable, "-c", STOPPED, str(int(stop)), "train", *flags],
+        capture_output=True,
+        text=True,
     )
     assert stopped.returncode in (-signal.SIGKILL, 130), stopped.stderr
-    assert "Traceback" not in stopped.stderr and "absl" not in stopped.stderr and "oneDNN" not in stopped.stderr
-    assert json.loads(dict(read_arrays(tmp_path / "checkpoint.safetensors"))["progress"].tobytes())["step"] == step
+    assert (
+        "Traceback" not in stopped.stderr
+        and "absl" not in stopped.stderr
+        and "oneDNN" not in stopped.stderr
+    )
+    assert (
+        json.loads(dict(read_arrays(tmp_path / "checkpoint.safetensors"))["progress"].tobytes())[
+            "step"
+        ]
+        == step
+    )
 
     resumed = triplekit.train(out=tmp_path, resume=True)
     assert resumed["history"] == unbroken.read_metrics()["history"]
@@ -80,7 +97,9 @@ def test_nothing_is_overwritten_unasked(quick, unbroken, tmp_path):
     with pytest.raises(InputError, match="started with --epochs 3, not 9"):
         triplekit.train(**quick | {"epochs": 9}, out=unbroken.path, resume=True)
     with pytest.raises(InputError, match="no such file|not exist|no file|No such"):
-        triplekit.train(**quick | {"train": tmp_path / "missing.jsonl"}, out=unbroken.path, overwrite=True)
+        triplekit.train(
+            **quick | {"train": tmp_path / "missing.jsonl"}, out=unbroken.path, overwrite=True
+        )
     with pytest.raises(InputError, match="files that a run would replace"):
         triplekit.train(**quick, out=quick["backbone"], overwrite=True)
     assert unbroken.weights_path.read_bytes() == before
@@ -89,10 +108,14 @@ def test_nothing_is_overwritten_unasked(quick, unbroken, tmp_path):
 def test_resuming_on_other_data_is_refused(quick, unbroken, tmp_path):
     (tmp_path / "less.jsonl").write_bytes(quick["train"].read_bytes().split(b"\n", 1)[1])
     with pytest.raises(InputError, match="data is not what"):
-        triplekit.train(**quick | {"train": tmp_path / "less.jsonl"}, out=unbroken.path, resume=True)
+        triplekit.train(
+            **quick | {"train": tmp_path / "less.jsonl"}, out=unbroken.path, resume=True
+        )
 
 
-def test_a_loss_that_is_not_a_number_stops_the_run_and_keeps_the_best_model(quick, tmp_path, monkeypatch):
+def test_a_loss_that_is_not_a_number_stops_the_run_and_keeps_the_best_model(
+    quick, tmp_path, monkeypatch
+):
     def spoil(callback, batch, logs=None):
         if callback.progress.step == 7:
             variable = callback.model.trainable_weights[-1]
@@ -112,12 +135,23 @@ def test_tensorboard_gets_losses_rates_scores_settings_and_samples(model, fitted
     assert set(events.Tags()["tensors"]) >= {
         *(f"train/{term}_loss" for term in terms),
         *("train/loss", "train/learning_rate", "throughput/tokens_per_second"),
-        *("dev/precision", "dev/recall", "dev/f1", "dev/extractions", "_hparams_/session_start_info"),
+        *(
+            "dev/precision",
+            "dev/recall",
+            "dev/f1",
+            "dev/extractions",
+            "_hparams_/session_start_info",
+        ),
     }
-    assert b"predicted  (Tom, spouse, Ann)" in events.Tensors("dev/extractions")[-1].tensor_proto.string_val[0]
+    assert (
+        b"predicted  (Tom, spouse, Ann)"
+        in events.Tensors("dev/extractions")[-1].tensor_proto.string_val[0]
+    )
 
 
-def test_validation_and_evaluate_agree_and_settings_are_recorded(model, fitted_run, hard_spans_path):
+def test_validation_and_evaluate_agree_and_settings_are_recorded(
+    model, fitted_run, hard_spans_path
+):
     run = RunFolder(fitted_run(model))
     report = triplekit.evaluate(run.path, test=hard_spans_path)
     assert {name: report[name] for name in run.read_metrics()["dev"]} == run.read_metrics()["dev"]
@@ -126,8 +160,14 @@ def test_validation_and_evaluate_agree_and_settings_are_recorded(model, fitted_r
     assert run.read_config().training["settings"]["learning_rate"] == 3e-3
 
 
-def test_entity_types_are_learned_after_starting_from_a_run_with_other_relations(model, fitted_run, tmp_path):
-    tom, ann, rome = Entity("Tom", type="PER"), Entity("Ann", type="PER"), Entity("Rome", type="LOC")
+def test_entity_types_are_learned_after_starting_from_a_run_with_other_relations(
+    model, fitted_run, tmp_path
+):
+    tom, ann, rome = (
+        Entity("Tom", type="PER"),
+        Entity("Ann", type="PER"),
+        Entity("Rome", type="LOC"),
+    )
     records = [
         Record("Tom married Ann.", (Triple(tom, "spouse", ann),)),
         Record("Ann lives in Rome.", (Triple(ann, "home", rome),)),
@@ -136,7 +176,14 @@ def test_entity_types_are_learned_after_starting_from_a_run_with_other_relations
     data.write_text("".join(map(json_line, records * 400)))
     rates = {"learning_rate": 3e-3, "head_learning_rate": 3e-3}
     metrics = triplekit.train(
-        model, train=data, dev=data, test=data, init_from=fitted_run(model), out=tmp_path / "run", epochs=1, **rates
+        model,
+        train=data,
+        dev=data,
+        test=data,
+        init_from=fitted_run(model),
+        out=tmp_path / "run",
+        epochs=1,
+        **rates,
     )
     assert metrics["test"]["strict"]["f1"] == 1
     ((triple,),) = Extractor.load(tmp_path / "run").extract(["Ann lives in Rome."])
@@ -146,24 +193,40 @@ def test_entity_types_are_learned_after_starting_from_a_run_with_other_relations
 @pytest.mark.parametrize("family", [family for family in TOKENIZERS if family != "bert"])
 def test_each_backbone_family_trains_and_reloads(family, quick, hard_spans, tmp_path):
     backbone = write_backbone(tmp_path / family, [record.text for record in hard_spans], family)
-    triplekit.train(**quick | {"backbone": backbone, "epochs": 1}, pair_threshold=1e-6, out=tmp_path / "run")
+    triplekit.train(
+        **quick | {"backbone": backbone, "epochs": 1}, pair_threshold=1e-6, out=tmp_path / "run"
+    )
     text = "Zoë lives in São Tomé."
     (triples,) = Extractor.load(tmp_path / "run").extract([text], threshold=1e-6)
     assert triples
-    assert all(text[slice(*entity.span)] == entity.text for t in triples for entity in (t.subject, t.object))
+    assert all(
+        text[slice(*entity.span)] == entity.text
+        for t in triples
+        for entity in (t.subject, t.object)
+    )
 
 
 def test_the_paper_recipe_trains_under_xla(model, quick, tmp_path):
-    metrics = triplekit.train(**quick | {"model": model, "epochs": 1, "xla": True}, recipe="paper", out=tmp_path)
+    metrics = triplekit.train(
+        **quick | {"model": model, "epochs": 1, "xla": True}, recipe="paper", out=tmp_path
+    )
     config = RunFolder(tmp_path).read_config()
-    assert (metrics["finished"], config.threshold, config.training["recipe"]) == (True, 0.5, "paper")
+    assert (metrics["finished"], config.threshold, config.training["recipe"]) == (
+        True,
+        0.5,
+        "paper",
+    )
     assert config.model_config.hard_negatives == 0
 
 
 @pytest.mark.parametrize("policy", [None, "mixed_float16"])
-def test_mixed_precision_trains_under_xla_and_loads_in_float32(model, quick, tmp_path, policy, monkeypatch):
+def test_mixed_precision_trains_under_xla_and_loads_in_float32(
+    model, quick, tmp_path, policy, monkeypatch
+):
     monkeypatch.setattr(precision, "gpu_policy", lambda: policy)
-    triplekit.train(**quick | {"model": model, "epochs": 1, "xla": True}, mixed_precision=True, out=tmp_path)
+    triplekit.train(
+        **quick | {"model": model, "epochs": 1, "xla": True}, mixed_precision=True, out=tmp_path
+    )
     assert {array.dtype.name for array in weights(tmp_path).values()} == {"float32"}
     assert triplekit.evaluate(tmp_path, test=quick["dev"])["gold"] == 21
 
@@ -171,6 +234,13 @@ def test_mixed_precision_trains_under_xla_and_loads_in_float32(model, quick, tmp
 def test_300_sentences_give_triples_within_three_epochs(model, corpora, tmp_path):
     records = read_labelled(find_split("webnlg", "train"), Ledger())[::16][:300]
     (tmp_path / "train.jsonl").write_text("".join(map(json_line, records)), encoding="utf-8")
-    start_of_default_run = {"epochs": 3, "warmup_epochs": 1, "decay_epochs": 29, "backbone": default_backbone("demo")}
-    metrics = triplekit.train(model, train=tmp_path / "train.jsonl", out=tmp_path / "run", **start_of_default_run)
+    start_of_default_run = {
+        "epochs": 3,
+        "warmup_epochs": 1,
+        "decay_epochs": 29,
+        "backbone": default_backbone("demo"),
+    }
+    metrics = triplekit.train(
+        model, train=tmp_path / "train.jsonl", out=tmp_path / "run", **start_of_default_run
+    )
     assert metrics["dev"]["f1"] > 0

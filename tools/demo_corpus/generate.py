@@ -16,11 +16,20 @@ NAMES = tomllib.loads((HERE / "names.toml").read_text(encoding="utf-8"))
 PATTERNS = tomllib.loads((HERE / "patterns.toml").read_text(encoding="utf-8"))
 
 SIZES = {"train": 1000, "dev": 150, "test": 200}
-SHARES = {"frames": 0.42, "facts": 0.4, "none": 0.18}  # Some frames, too, come out without a triple.
+SHARES = {
+    "frames": 0.42,
+    "facts": 0.4,
+    "none": 0.18,
+}  # Some frames, too, come out without a triple.
 NAME_OWNERS = ["train", "train", "train", "dev", "train", "train", "train", "test"]
 PATTERN_OWNERS = ["train"] * 8 + ["dev", "test"]
 MAX_WORDS = 28
-GENDERED = {"he": ("she", "he"), "He": ("She", "He"), "his": ("her", "his"), "husband": ("wife", "husband")}
+GENDERED = {
+    "he": ("she", "he"),
+    "He": ("She", "He"),
+    "his": ("her", "his"),
+    "husband": ("wife", "husband"),
+}
 
 Pattern = tuple[str, str]  # The triples that it states, and its text.
 
@@ -49,7 +58,9 @@ class Draft:
 
     def mention(self, thing: Thing) -> None:
         name = thing.name.removeprefix("the ")
-        self.usable &= name == thing.name or not self.text.endswith("-based ")  # No article fits there.
+        self.usable &= name == thing.name or not self.text.endswith(
+            "-based "
+        )  # No article fits there.
         self.add(thing.name)
         self.usable &= self.text.count(name) == 1
         self.mentions[thing] = Entity(name, len(self.text) - len(name), len(self.text), thing.type)
@@ -71,7 +82,10 @@ class Writer:
         self.random = random.Random(split)
         lists = {key: items(text) for key, text in NAMES["names"].items()}
         self.names = {key: dealt(names, NAME_OWNERS, {split}) for key, names in lists.items()}
-        countries = [line.split(": ") for line in dealt(NAMES["names"]["places"].splitlines(), NAME_OWNERS, {split})]
+        countries = [
+            line.split(": ")
+            for line in dealt(NAMES["names"]["places"].splitlines(), NAME_OWNERS, {split})
+        ]
         self.places = [(city, country) for country, cities in countries for city in items(cities)]
         sentences = self.patterns("sentences")
         self.decks = {
@@ -84,7 +98,9 @@ class Writer:
 
     def patterns(self, table: str) -> list[Pattern]:
         """The first pattern under each key, its plainest, is always in train."""
-        groups = [[(key, line) for line in text.splitlines()] for key, text in PATTERNS[table].items()]
+        groups = [
+            [(key, line) for line in text.splitlines()] for key, text in PATTERNS[table].items()
+        ]
         others = [pattern for group in groups for pattern in group[1:]]
         return [group[0] for group in groups] + dealt(others, PATTERN_OWNERS, {"train", self.split})
 
@@ -98,9 +114,15 @@ class Writer:
         found: list[Record] = []
         while len(found) < SIZES[self.split]:
             draft = self.sentence()
-            if draft.usable and len(draft.text.split()) <= MAX_WORDS and draft.text.rstrip(".") not in taken:
+            if (
+                draft.usable
+                and len(draft.text.split()) <= MAX_WORDS
+                and draft.text.rstrip(".") not in taken
+            ):
                 taken.add(draft.text.rstrip("."))
-                found.append(Record(draft.text, tuple(draft.triples), f"{self.split}-{len(found) + 1}"))
+                found.append(
+                    Record(draft.text, tuple(draft.triples), f"{self.split}-{len(found) + 1}")
+                )
         return found
 
     def sentence(self) -> Draft:
@@ -119,7 +141,9 @@ class Writer:
 
     def write(self, draft: Draft, pattern: Pattern, cast: dict[str, Thing]) -> None:
         labels, text = pattern
-        text = re.sub(r"\(([^()]*)\)", lambda choice: self.random.choice(choice[1].split("|")), text)
+        text = re.sub(
+            r"\(([^()]*)\)", lambda choice: self.random.choice(choice[1].split("|")), text
+        )
         for piece in re.split(r"(\{\w+\}|<\w>)", text):
             slot = piece[1:-1]
             if piece.startswith("<"):
@@ -181,7 +205,10 @@ class Writer:
 def generate(folder: Path) -> None:
     taken: set[str] = set()
     for split in SIZES:
-        lines = [json.dumps(record.to_json(), ensure_ascii=False) + "\n" for record in Writer(split).records(taken)]
+        lines = [
+            json.dumps(record.to_json(), ensure_ascii=False) + "\n"
+            for record in Writer(split).records(taken)
+        ]
         (folder / f"{split}.jsonl").write_text("".join(lines), encoding="utf-8", newline="\n")
 
 

@@ -17,19 +17,37 @@ logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", metavar="FILE|FOLDER", help="labelled data in any format, or - for standard input")
-    parser.add_argument("--out", required=True, metavar="FILE", help="the file to write, or - for standard output")
-    parser.add_argument("--to", choices=FORMATS, default="records", help="the format to write (default: records)")
-    parser.add_argument("--ledger", metavar="FILE", help="list every lost, repaired or skipped label here")
-    parser.add_argument("--labeling-config", metavar="FILE", help="write Label Studio's setup for these labels here")
-    parser.add_argument("--allow-no-triples", action="store_true", help="convert data that has no triple at all")
+    parser.add_argument(
+        "source", metavar="FILE|FOLDER", help="labelled data in any format, or - for standard input"
+    )
+    parser.add_argument(
+        "--out", required=True, metavar="FILE", help="the file to write, or - for standard output"
+    )
+    parser.add_argument(
+        "--to", choices=FORMATS, default="records", help="the format to write (default: records)"
+    )
+    parser.add_argument(
+        "--ledger", metavar="FILE", help="list every lost, repaired or skipped label here"
+    )
+    parser.add_argument(
+        "--labeling-config", metavar="FILE", help="write Label Studio's setup for these labels here"
+    )
+    parser.add_argument(
+        "--allow-no-triples", action="store_true", help="convert data that has no triple at all"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
-    outputs = [path for path in (arguments.out, arguments.ledger, arguments.labeling_config) if path is not None]
+    outputs = [
+        path
+        for path in (arguments.out, arguments.ledger, arguments.labeling_config)
+        if path is not None
+    ]
     _check_outputs(outputs, Path(arguments.source))
     ledger = Ledger()
-    records = read_labelled(arguments.source, ledger, require_triples=not arguments.allow_no_triples)
+    records = read_labelled(
+        arguments.source, ledger, require_triples=not arguments.allow_no_triples
+    )
     read = sum(len(record.triples) for record in records) + ledger.count("lost")
     write_labelled(records, arguments.out, arguments.to, ledger)
     if arguments.labeling_config:
@@ -63,4 +81,6 @@ def _check_outputs(outputs: list[str], source: Path) -> None:
         raise InputError(f"{' and '.join(outputs)}: each output needs a file of its own")
     for output in map(Path, outputs):
         if output.is_file() and any(file.exists() and output.samefile(file) for file in inputs):
-            raise InputError(f"{output}: this is part of the input, and would be overwritten. Write to another place")
+            raise InputError(
+                f"{output}: this is part of the input, and would be overwritten. Write to another place"
+            )

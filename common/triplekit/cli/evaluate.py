@@ -17,5 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from triplekit.inference.evaluating import predict_labelled
 
-    found = predict_labelled(arguments.run, arguments.dataset, arguments.test, arguments.precision, arguments.threshold)
+    found = predict_labelled(
+        arguments.run, arguments.dataset, arguments.test, arguments.precision, arguments.threshold
+    )
     print_report(arguments, *found)

@@ -14,18 +14,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     kind = parser.add_mutually_exclusive_group(required=True)
     kind.add_argument("--text", help="draw TDEER's attention, or OneRel's horns, for this sentence")
     kind.add_argument("--relations", action="store_true", help="draw a t-SNE map of the relations")
-    parser.add_argument("--subject", help="the subject in --text (default: that of the best triple)")
+    parser.add_argument(
+        "--subject", help="the subject in --text (default: that of the best triple)"
+    )
     parser.add_argument("--relation", help="the relation (default: that of the best triple)")
-    parser.add_argument("--out", required=True, type=Path, metavar="FILE", help=f"a {', '.join(_SUFFIXES)} file")
+    parser.add_argument(
+        "--out", required=True, type=Path, metavar="FILE", help=f"a {', '.join(_SUFFIXES)} file"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
     if arguments.out.suffix.lower() not in _SUFFIXES:
-        raise InputError(f"--out {arguments.out}: name a file that ends in one of {', '.join(_SUFFIXES)}")
+        raise InputError(
+            f"--out {arguments.out}: name a file that ends in one of {', '.join(_SUFFIXES)}"
+        )
     if arguments.relations and (arguments.subject or arguments.relation):
         raise InputError("--subject and --relation go with --text, not with --relations")
     if not all(map(importlib.util.find_spec, ("matplotlib", "sklearn"))):
-        raise TriplekitError('figure needs its extra. Install it, in a checkout with: pip install ".[figures]"')
+        raise TriplekitError(
+            'figure needs its extra. Install it, in a checkout with: pip install ".[figures]"'
+        )
     import numpy as np
 
     from triplekit.figures.drawing import draw_relations, draw_table
@@ -34,8 +42,14 @@ def run(arguments: argparse.Namespace) -> None:
 
     opened, out = open_run(arguments.run), arguments.out.expanduser()
     if arguments.relations:
-        draw_relations(out, opened.config.relations, np.asarray(opened.load_network().network.relation_vectors()))
+        draw_relations(
+            out,
+            opened.config.relations,
+            np.asarray(opened.load_network().network.relation_vectors()),
+        )
     else:
-        tokens, table = sentence_table(opened, arguments.text, arguments.subject, arguments.relation)
+        tokens, table = sentence_table(
+            opened, arguments.text, arguments.subject, arguments.relation
+        )
         draw_table(out, tokens, table, opened.config.threshold)
     print(out)

@@ -13,9 +13,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PREDICTIONS",
         help="what predict wrote: a JSON Lines file, or a folder of JSON Lines or Parquet shards",
     )
-    parser.add_argument("--out", type=Path, required=True, metavar="PATH", help="a file; for neo4j, a folder")
-    parser.add_argument("--format", choices=FORMATS, help=f"default: by the suffix of --out ({', '.join(SUFFIXES)})")
-    parser.add_argument("--min-score", type=float, default=0, metavar="X", help="leave out triples that score below X")
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="PATH", help="a file; for neo4j, a folder"
+    )
+    parser.add_argument(
+        "--format", choices=FORMATS, help=f"default: by the suffix of --out ({', '.join(SUFFIXES)})"
+    )
+    parser.add_argument(
+        "--min-score",
+        type=float,
+        default=0,
+        metavar="X",
+        help="leave out triples that score below X",
+    )
     parser.add_argument("--keep-case", action="store_true", help='keep "US" and "us" as two nodes')
     parser.add_argument(
         "--memory",
@@ -37,4 +47,6 @@ def run(arguments: argparse.Namespace) -> None:
         keep_case=arguments.keep_case,
         memory_gb=arguments.memory,
     )
-    print(f"{arguments.out}: {size.nodes:,} nodes and {size.edges:,} edges from {size.triples:,} triples")
+    print(
+        f"{arguments.out}: {size.nodes:,} nodes and {size.edges:,} edges from {size.triples:,} triples"
+    )

@@ -30,11 +30,15 @@ COMMANDS = {
 
 
 def build_parser(command: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="triplekit", description="Joint entity and relation extraction.")
+    parser = argparse.ArgumentParser(
+        prog="triplekit", description="Joint entity and relation extraction."
+    )
     parser.epilog = "COMMAND --help lists a command's flags. TDEER's original --do_train and --do_test work too."
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
-        subparser = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        subparser = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
         if name == command:
             module = importlib.import_module(f"triplekit.cli.{name}")
             module.add_arguments(subparser)
@@ -45,7 +49,9 @@ def build_parser(command: str | None) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     _set_up_output()
-    gc.set_threshold(100_000)  # TensorFlow makes a million objects, and searching them for garbage takes seconds.
+    gc.set_threshold(
+        100_000
+    )  # TensorFlow makes a million objects, and searching them for garbage takes seconds.
     try:
         if not original.is_original(words):
             return _run(words)

@@ -14,7 +14,10 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
         help="int8 is the fastest on a CPU, and bfloat16 is meant for a GPU (default: float32)",
     )
     parser.add_argument(
-        "--threshold", type=_threshold, metavar="X", help="the lowest score kept (default: the one fitted on dev)"
+        "--threshold",
+        type=_threshold,
+        metavar="X",
+        help="the lowest score kept (default: the one fitted on dev)",
     )
 
 

@@ -38,27 +38,43 @@ def translate(words: Sequence[str]) -> list[list[str]]:
         parser.add_argument(action, action="store_true")
     for name in (*_TRAINING, *_OTHERS):
         parser.add_argument(
-            f"--{name}", help=f"as train {' and '.join(_TRAINING[name])}" if name in _TRAINING else None
+            f"--{name}",
+            help=f"as train {' and '.join(_TRAINING[name])}" if name in _TRAINING else None,
         )
     given = parser.parse_args(words)
     needed = ["train_path", "save_path"] if given.do_train else ["ckpt_path"]
-    if missing := [name for name in needed + ["test_path"] * given.do_test if getattr(given, name) is None]:
+    if missing := [
+        name for name in needed + ["test_path"] * given.do_test if getattr(given, name) is None
+    ]:
         parser.error(f"this also needs --{' and --'.join(missing)}")
-    if given.ckpt_path and (Path(given.ckpt_path).is_file() or Path(f"{given.ckpt_path}.index").is_file()):
+    if given.ckpt_path and (
+        Path(given.ckpt_path).is_file() or Path(f"{given.ckpt_path}.index").is_file()
+    ):
         raise InputError(
             f"{given.ckpt_path} is a weights file, and weights from the authors' code are not supported. "
             "Train again with --do_train, and give --ckpt_path the folder that its --save_path names."
         )
-    return [make(given) for make, is_asked in ((_train, given.do_train), (_test, given.do_test)) if is_asked]
+    return [
+        make(given)
+        for make, is_asked in ((_train, given.do_train), (_test, given.do_test))
+        if is_asked
+    ]
 
 
 def _train(given: argparse.Namespace) -> list[str]:
     if given.max_sample_triples:
-        logger.info("--max_sample_triples is not needed: a sentence is encoded once, and all its triples are used.")
+        logger.info(
+            "--max_sample_triples is not needed: a sentence is encoded once, and all its triples are used."
+        )
     values = {flag: getattr(given, name) for name, flags in _TRAINING.items() for flag in flags}
     if given.test_path and not given.do_test:
         values["--test"] = given.test_path
-    return ["train", "--model=tdeer", "--resume", *(f"{flag}={value}" for flag, value in values.items() if value)]
+    return [
+        "train",
+        "--model=tdeer",
+        "--resume",
+        *(f"{flag}={value}" for flag, value in values.items() if value),
+    ]
 
 
 def _test(given: argparse.Namespace) -> list[str]:

@@ -13,12 +13,22 @@ from triplekit.records import Record, Triple
 
 def add_report_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--match", choices=MATCHES, default="exact", help="how much of an entity must be right (default: exact)"
+        "--match",
+        choices=MATCHES,
+        default="exact",
+        help="how much of an entity must be right (default: exact)",
     )
-    parser.add_argument("--json", action="store_true", help="print one JSON object, with every breakdown")
-    parser.add_argument("--by-relation", action="store_true", help="add a table with a row for each relation")
     parser.add_argument(
-        "--errors", type=_errors_path, metavar="FILE", help="write the missed and spurious triples as JSON Lines"
+        "--json", action="store_true", help="print one JSON object, with every breakdown"
+    )
+    parser.add_argument(
+        "--by-relation", action="store_true", help="add a table with a row for each relation"
+    )
+    parser.add_argument(
+        "--errors",
+        type=_errors_path,
+        metavar="FILE",
+        help="write the missed and spurious triples as JSON Lines",
     )
 
 
@@ -44,4 +54,6 @@ def _errors_path(value: str) -> Path:
             return Path(value)
     except OSError as error:
         raise argparse.ArgumentTypeError(str(error)) from error
-    raise argparse.ArgumentTypeError(f"{value} exists and is not an earlier list of errors; name a new file")
+    raise argparse.ArgumentTypeError(
+        f"{value} exists and is not an earlier list of errors; name a new file"
+    )

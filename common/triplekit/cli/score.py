@@ -7,10 +7,17 @@ from triplekit.cli.reporting import add_report_arguments, print_report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("gold", type=Path, metavar="GOLD", help="the labels, in any labelled format")
-    parser.add_argument("predictions", type=Path, metavar="PREDICTIONS", help="predictions for the same texts")
     parser.add_argument(
-        "--train", type=Path, metavar="FILE", help="the training data, to score seen and unseen triples apart"
+        "gold", type=Path, metavar="GOLD", help="the labels, in any labelled format"
+    )
+    parser.add_argument(
+        "predictions", type=Path, metavar="PREDICTIONS", help="predictions for the same texts"
+    )
+    parser.add_argument(
+        "--train",
+        type=Path,
+        metavar="FILE",
+        help="the training data, to score seen and unseen triples apart",
     )
     add_report_arguments(parser)
 

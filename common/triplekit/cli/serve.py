@@ -21,10 +21,16 @@ _LIMITS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_arguments(parser)
-    parser.add_argument("--host", default="127.0.0.1", help="the address (default: 127.0.0.1, this machine only)")
-    parser.add_argument("--port", type=int, default=8000, metavar="N", help="0 takes a free one (default: 8000)")
+    parser.add_argument(
+        "--host", default="127.0.0.1", help="the address (default: 127.0.0.1, this machine only)"
+    )
+    parser.add_argument(
+        "--port", type=int, default=8000, metavar="N", help="0 takes a free one (default: 8000)"
+    )
     for flag, (default, meaning) in _LIMITS.items():
-        parser.add_argument(flag, type=int, default=default, metavar="N", help=f"{meaning} (default: {default})")
+        parser.add_argument(
+            flag, type=int, default=default, metavar="N", help=f"{meaning} (default: {default})"
+        )
     parser.epilog = "It prints its address once the model is ready. Open that in a browser, or POST to /extract."
 
 
@@ -40,15 +46,24 @@ def run(arguments: argparse.Namespace) -> None:
     _check_flags(arguments)
     model = Model(arguments.run, arguments.precision)
     model.check()
-    batcher = Batcher(Limits(arguments.max_bytes, arguments.max_texts, arguments.max_queue), arguments.threshold)
+    batcher = Batcher(
+        Limits(arguments.max_bytes, arguments.max_texts, arguments.max_queue), arguments.threshold
+    )
     with serving(batcher, arguments.host, arguments.port) as server:
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # Unwinds, so that requests in progress are answered.
-        logger.info("Loading the model and compiling its shapes. Until then, %s/health answers 503.", server.url)
+        signal.signal(
+            signal.SIGTERM, lambda *_: sys.exit(0)
+        )  # Unwinds, so that requests in progress are answered.
+        logger.info(
+            "Loading the model and compiling its shapes. Until then, %s/health answers 503.",
+            server.url,
+        )
         extractor = model.load()
         extractor.warm_up()
         batcher.start(extractor)
         print(f"Ready at {server.url}", flush=True)
-        while not server.stopped.wait(1):  # On Windows, Ctrl-C cannot end a wait that has no timeout.
+        while not server.stopped.wait(
+            1
+        ):  # On Windows, Ctrl-C cannot end a wait that has no timeout.
             pass
     raise TriplekitError("the HTTP server stopped by itself")
 

@@ -13,14 +13,20 @@ from triplekit.settings import flag, value_type
 
 def add_data_arguments(parser: argparse._ActionsContainer) -> None:
     data = parser.add_mutually_exclusive_group()
-    data.add_argument("--dataset", metavar="NAME|FOLDER", help=f"a folder of splits, or one of {', '.join(NAMES)}")
+    data.add_argument(
+        "--dataset", metavar="NAME|FOLDER", help=f"a folder of splits, or one of {', '.join(NAMES)}"
+    )
     data.add_argument("--train", metavar="FILE", help="labelled data to train on")
-    parser.add_argument("--dev", metavar="FILE", help="labelled data to choose on (default: held out from training)")
+    parser.add_argument(
+        "--dev", metavar="FILE", help="labelled data to choose on (default: held out from training)"
+    )
     parser.add_argument("--test", metavar="FILE", help="labelled data to score at the end")
 
 
 def add_output_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--resume", action="store_true", help="continue the run in --out, if there is one")
+    parser.add_argument(
+        "--resume", action="store_true", help="continue the run in --out, if there is one"
+    )
     parser.add_argument("--overwrite", action="store_true", help="replace the run in --out")
 
 
@@ -38,7 +44,9 @@ def _add_settings(group: Any, owners: dict[str, Any]) -> None:
             fields.setdefault(field.name, []).append((owner, field))
     for name, uses in fields.items():
         about = "; ".join(
-            owner + field.metadata["about"] + ("" if field.default is None else f" (default: {field.default})")
+            owner
+            + field.metadata["about"]
+            + ("" if field.default is None else f" (default: {field.default})")
             for owner, field in uses
         )
         kind, choices = value_type(uses[0][1]), uses[0][1].metadata["choices"]
@@ -50,10 +58,14 @@ def _add_settings(group: Any, owners: dict[str, Any]) -> None:
 
 
 def keywords(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {name: value for name, value in vars(arguments).items() if name not in ("command", "handler")}
+    return {
+        name: value for name, value in vars(arguments).items() if name not in ("command", "handler")
+    }
 
 
 def print_metrics(metrics: dict[str, Any]) -> None:
-    print(f"{metrics['run']}: dev F1 {100 * metrics['dev']['f1']:.1f} at epoch {metrics['best_epoch']}")
+    print(
+        f"{metrics['run']}: dev F1 {100 * metrics['dev']['f1']:.1f} at epoch {metrics['best_epoch']}"
+    )
     if "test" in metrics:
         print(f"\nOn test:\n{format_report(metrics['test'])}")

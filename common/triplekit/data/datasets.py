@@ -29,7 +29,9 @@ _SUFFIXES = {".json", ".jsonl", ".ndjson", ".csv", ".tsv"}
 
 def data_home() -> Path:
     """The folder in which named datasets are kept."""
-    return Path(os.environ.get("TRIPLEKIT_DATA") or platformdirs.user_cache_dir("triplekit")).expanduser()
+    return Path(
+        os.environ.get("TRIPLEKIT_DATA") or platformdirs.user_cache_dir("triplekit")
+    ).expanduser()
 
 
 def find_split(dataset: str | Path, split: Split) -> Path | None:
@@ -38,14 +40,20 @@ def find_split(dataset: str | Path, split: Split) -> Path | None:
     if name in NAMES and not (isinstance(dataset, Path) and folder.is_dir()):
         home = Path(__file__).with_name("demo") if name == "demo" else data_home() / name
         if _candidates(folder, split) and folder.resolve() != home.resolve():
-            logger.warning("%s is taken as the named dataset; for the folder of that name, write ./%s", name, name)
+            logger.warning(
+                "%s is taken as the named dataset; for the folder of that name, write ./%s",
+                name,
+                name,
+            )
         return _find_in_folder(home, split) if name == "demo" else _find_or_download(name, split)
     if folder.is_file():
         raise InputError(
             f"{dataset} is a file, but a dataset is a name or a folder. Give single files with --train, --dev or --test"
         )
     if not name or not folder.is_dir():
-        raise InputError(f"{name!r} is neither a folder nor a known dataset. The known ones are {', '.join(NAMES)}")
+        raise InputError(
+            f"{name!r} is neither a folder nor a known dataset. The known ones are {', '.join(NAMES)}"
+        )
     return _find_in_folder(folder, split)
 
 
@@ -60,7 +68,11 @@ def _find_in_folder(folder: Path, split: Split) -> Path | None:
 
 
 def _candidates(folder: Path, split: Split) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if _split_of(path) == split) if folder.is_dir() else []
+    return (
+        sorted(path for path in folder.iterdir() if _split_of(path) == split)
+        if folder.is_dir()
+        else []
+    )
 
 
 def _split_of(path: Path) -> Split | None:
@@ -79,7 +91,11 @@ def _find_or_download(name: str, split: Split) -> Path:
     if present := path if path.is_file() else _find_in_folder(folder, split):
         return present
 
-    from triplekit.data.download import DownloadError, Remote, download  # Slow to import, and seldom needed.
+    from triplekit.data.download import (
+        DownloadError,
+        Remote,
+        download,
+    )  # Slow to import, and seldom needed.
 
     urls = {each: f"{corpora.HOST}/{corpus.address.format(each)}" for each in SPLITS}
     logger.info("Downloading the %s split of %s to %s\n%s", split, name, folder, corpus.notice)

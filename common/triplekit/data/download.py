@@ -45,7 +45,9 @@ def download(remote: Remote, path: Path) -> None:
     except requests.HTTPError as error:
         raise DownloadError(f"the server answered {error}") from error
     except requests.exceptions.SSLError as error:
-        raise DownloadError(f"no secure connection (behind a proxy, set REQUESTS_CA_BUNDLE): {error}") from error
+        raise DownloadError(
+            f"no secure connection (behind a proxy, set REQUESTS_CA_BUNDLE): {error}"
+        ) from error
     except requests.RequestException as error:
         raise DownloadError(f"the connection failed ({type(error).__name__})") from error
     except OSError as error:
@@ -56,10 +58,14 @@ def _fetch(url: str, label: str) -> bytes:
     content = bytearray()
     with requests.get(url, stream=True, timeout=(CONNECT_SECONDS, SILENCE_SECONDS)) as response:
         response.raise_for_status()
-        with tqdm(desc=label, total=response.raw.length_remaining, unit="B", unit_scale=True) as bar:
+        with tqdm(
+            desc=label, total=response.raw.length_remaining, unit="B", unit_scale=True
+        ) as bar:
             for chunk in response.iter_content(2**16):
                 content += chunk
                 if len(content) > MAX_BYTES:
                     raise DownloadError(f"the server sent more than {MAX_BYTES:,} bytes")
-                bar.update((response.raw.tell() or len(content)) - bar.n)  # Like the total, before decompression.
+                bar.update(
+                    (response.raw.tell() or len(content)) - bar.n
+                )  # Like the total, before decompression.
     return bytes(content)

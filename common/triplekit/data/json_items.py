@@ -14,7 +14,9 @@ MAX_ARRAY_CHARACTERS = 1_000_000_000
 
 _DECODER = json.JSONDecoder(strict=False)  # A raw tab inside a string has only one meaning.
 _SPACE = re.compile(r"[\s\ufeff]*")
-_JSON_OPENING = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*("([^"\\]|\\.)*"\s*[,\]]\s*("|$)|\]\s*$)')
+_JSON_OPENING = re.compile(
+    r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*("([^"\\]|\\.)*"\s*[,\]]\s*("|$)|\]\s*$)'
+)
 
 
 class Item(NamedTuple):
@@ -30,7 +32,9 @@ def looks_like_json(lines: Lines) -> bool:
         return False
     if _JSON_OPENING.match(first):
         return True
-    opening = [line[:10_000] for line in lines.peek(3)]  # It may be indented, or its first line may be broken.
+    opening = [
+        line[:10_000] for line in lines.peek(3)
+    ]  # It may be indented, or its first line may be broken.
     return any(_JSON_OPENING.match(text) for text in ("".join(opening), *opening))
 
 
@@ -41,7 +45,9 @@ def read_items(lines: Lines) -> Iterator[Item | Rejected]:
         opening.extend(islice(items, 1))
         if len(opening) == 1:  # Only the file's sole object can be a wrapper.
             for number, value in enumerate(inner, 1):
-                yield Item(f"{lines.name}, record {number}", value, json.dumps(value, ensure_ascii=False))
+                yield Item(
+                    f"{lines.name}, record {number}", value, json.dumps(value, ensure_ascii=False)
+                )
             return
     yield from chain(opening, items)
 
@@ -50,7 +56,9 @@ def _unwrap(value: Any) -> list[Any] | None:
     """The records inside {"records": [...]}, which the server answers with, or {"data": [...]}."""
     if isinstance(value, dict) and "text" not in value:
         for key in ("records", "data"):
-            if isinstance(value.get(key), list) and all(isinstance(inner, dict) for inner in value[key]):
+            if isinstance(value.get(key), list) and all(
+                isinstance(inner, dict) for inner in value[key]
+            ):
                 return value[key]
     return None
 
@@ -67,7 +75,9 @@ def _is_one_a_line(lines: Lines) -> bool:
 
 def _read_lines(lines: Lines) -> Iterator[Item | Rejected]:
     for line in lines:
-        raw = line.strip().removeprefix("\ufeff")  # Files joined with `cat` keep their byte order marks.
+        raw = line.strip().removeprefix(
+            "\ufeff"
+        )  # Files joined with `cat` keep their byte order marks.
         if not raw:
             continue
         try:
@@ -88,12 +98,16 @@ def _read_whole(lines: Lines) -> Iterator[Item]:
         for number, (value, start, end) in enumerate(_values(text), 1):
             line, counted = line + text.count("\n", counted, start), start
             if end - start > sources.MAX_CHARACTERS:
-                raise UnreadableFile(lines.place(line), sources.too_long("record", sources.MAX_CHARACTERS))
+                raise UnreadableFile(
+                    lines.place(line), sources.too_long("record", sources.MAX_CHARACTERS)
+                )
             yield Item(f"{lines.place(line)}, record {number}", value, text[start:end])
     except UnreadableFile:
         raise
     except (ValueError, RecursionError) as error:
-        raise UnreadableFile(lines.place(getattr(error, "lineno", line)), _describe(error)) from error
+        raise UnreadableFile(
+            lines.place(getattr(error, "lineno", line)), _describe(error)
+        ) from error
 
 
 def _values(text: str) -> Iterator[tuple[Any, int, int]]:

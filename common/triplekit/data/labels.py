@@ -34,10 +34,16 @@ def register(mentions: dict[str | None, Mention], id: str | None, mention: Menti
 
 def note_if_no_relation(relation: str) -> Note | None:
     """For the formats that list unrelated pairs too."""
-    return ("skipped", "the label says that there is no relation") if relation.strip().lower() in _NO_RELATION else None
+    return (
+        ("skipped", "the label says that there is no relation")
+        if relation.strip().lower() in _NO_RELATION
+        else None
+    )
 
 
-def build_record(text: str, labels: Sequence[Label], id: str | int | None, place: str, ledger: Ledger) -> Record:
+def build_record(
+    text: str, labels: Sequence[Label], id: str | int | None, place: str, ledger: Ledger
+) -> Record:
     mentions = [mention for label in labels for mention in (label.subject, label.object)]
     finder = SpanFinder(text, mentions, ledger)
     triples = [_build_triple(label, finder, label.place or place, ledger) for label in labels]
@@ -64,4 +70,6 @@ def _build_triple(label: Label, finder: SpanFinder, place: str, ledger: Ledger) 
 
 
 def describe(label: Label, text: str) -> str:
-    return f"({label.subject.describe(text)}, {label.relation or '?'}, {label.object.describe(text)})"
+    return (
+        f"({label.subject.describe(text)}, {label.relation or '?'}, {label.object.describe(text)})"
+    )

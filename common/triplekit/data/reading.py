@@ -11,7 +11,14 @@ from triplekit.data.formats import JSON_FORMATS, brat, recognise, table
 from triplekit.data.formats.records import is_tokenized
 from triplekit.data.json_items import JSON_SUFFIXES, Item, looks_like_json, read_items
 from triplekit.data.labels import build_record, describe
-from triplekit.data.sources import BrokenRecord, Lines, Rejected, UnreadableFile, open_lines, suffix_of
+from triplekit.data.sources import (
+    BrokenRecord,
+    Lines,
+    Rejected,
+    UnreadableFile,
+    open_lines,
+    suffix_of,
+)
 from triplekit.data.tables import TABLE_SUFFIXES, find_header
 from triplekit.errors import InputError
 from triplekit.ledger import Ledger
@@ -25,13 +32,19 @@ _KNOWN = (
 )
 
 
-def read_labelled(path: str | Path, ledger: Ledger, *, require_triples: bool = True) -> list[Record]:
+def read_labelled(
+    path: str | Path, ledger: Ledger, *, require_triples: bool = True
+) -> list[Record]:
     """Every record of a file or folder. Labels that are lost, repaired or withdrawn are added to `ledger`."""
     earlier = len(ledger.entries)
     records = list(stream_labelled(path, ledger))
     if require_triples and not any(record.triples for record in records):
-        causes = Ledger(ledger.entries[earlier:]).summary() or ["Label some relations, and export them with the texts."]
-        raise InputError("\n".join([f"{sources.name_of(path)}: there is no usable triple.", *causes]))
+        causes = Ledger(ledger.entries[earlier:]).summary() or [
+            "Label some relations, and export them with the texts."
+        ]
+        raise InputError(
+            "\n".join([f"{sources.name_of(path)}: there is no usable triple.", *causes])
+        )
     return records
 
 
@@ -49,9 +62,13 @@ def _read_folder(folder: Path, ledger: Ledger) -> Iterator[Record]:
     is_labelled = {file: _may_be_labelled(file) for file in files if file not in brat_texts}
     if not any(is_labelled.values()):
         raise InputError(f"{folder}: the folder has no labelled file. {_KNOWN}")
-    if others := [str(file.relative_to(folder)) for file, wanted in is_labelled.items() if not wanted]:
+    if others := [
+        str(file.relative_to(folder)) for file, wanted in is_labelled.items() if not wanted
+    ]:
         names = textwrap.shorten(", ".join(others), 200)
-        logger.warning("%s: passed over %d file(s) that are not labelled data: %s", folder, len(others), names)
+        logger.warning(
+            "%s: passed over %d file(s) that are not labelled data: %s", folder, len(others), names
+        )
     for file in filter(is_labelled.get, files):
         yield from _read_file(file, folder, ledger)
 
@@ -119,6 +136,16 @@ def _read_bare_text(item: Item, ledger: Ledger) -> Record:
     if "annotation_id" in value:
         raise BrokenRecord("Label Studio's JSON-MIN export has no relations. Export as JSON")
     if "text" not in value or any(isinstance(each, list) and each for each in value.values()):
-        raise BrokenRecord(f"no known format keeps a text and its relations under {list(value)[:12]}. {_KNOWN}")
-    ledger.add("repaired", 'a record has no "triples", and is read as a text without any', item.place)
-    return Record(fields.string(value, "text"), (), fields.as_id(value.get("id")), item.place, is_tokenized(value))
+        raise BrokenRecord(
+            f"no known format keeps a text and its relations under {list(value)[:12]}. {_KNOWN}"
+        )
+    ledger.add(
+        "repaired", 'a record has no "triples", and is read as a text without any', item.place
+    )
+    return Record(
+        fields.string(value, "text"),
+        (),
+        fields.as_id(value.get("id")),
+        item.place,
+        is_tokenized(value),
+    )

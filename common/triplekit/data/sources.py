@@ -20,12 +20,16 @@ from triplekit.files import atomic_path
 from triplekit.records import MAX_CHARACTERS
 
 STANDARD_INPUT = "-"
-SAVE_AS_UTF8 = 'Save it as UTF-8 text (in Excel: "CSV UTF-8"; in a shell: iconv -f ENCODING -t UTF-8)'
+SAVE_AS_UTF8 = (
+    'Save it as UTF-8 text (in Excel: "CSV UTF-8"; in a shell: iconv -f ENCODING -t UTF-8)'
+)
 
 _COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Vocabularies, settings and markers that research code, brat and Spark keep beside their data.
-_NOT_DATA = re.compile(r"\w+2id\.json|id2\w+\.json|(annotation|visual|tools|kb_shortcuts)\.conf|_SUCCESS")
+_NOT_DATA = re.compile(
+    r"\w+2id\.json|id2\w+\.json|(annotation|visual|tools|kb_shortcuts)\.conf|_SUCCESS"
+)
 
 
 class BrokenRecord(Exception):
@@ -41,8 +45,14 @@ class Rejected:
     raw: str = ""
 
     def __post_init__(self) -> None:
-        for name in ("place", "reason", "raw"):  # Whatever was wrong with the input, its report can be written.
-            object.__setattr__(self, name, getattr(self, name).encode("utf-8", "backslashreplace").decode())
+        for name in (
+            "place",
+            "reason",
+            "raw",
+        ):  # Whatever was wrong with the input, its report can be written.
+            object.__setattr__(
+                self, name, getattr(self, name).encode("utf-8", "backslashreplace").decode()
+            )
 
     def __str__(self) -> str:
         return f"{self.place}: {self.reason}"
@@ -131,12 +141,16 @@ def open_lines(source: str | Path, *, may_be_empty: bool = False) -> Iterator[Li
             if not first and not may_be_empty:
                 raise UnreadableFile(name, "it is empty")
             if "\0" in first or first.startswith(("\udcff\udcfe", "\udcfe\udcff", "%PDF-")):
-                raise UnreadableFile(lines.place(1), f"the file is UTF-16 or binary, not UTF-8. {SAVE_AS_UTF8}")
+                raise UnreadableFile(
+                    lines.place(1), f"the file is UTF-16 or binary, not UTF-8. {SAVE_AS_UTF8}"
+                )
             yield lines
         finally:
             file.detach() if is_piped else file.close()
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise UnreadableFile(name, f"it cannot be read: {getattr(error, 'strerror', None) or error}") from error
+        raise UnreadableFile(
+            name, f"it cannot be read: {getattr(error, 'strerror', None) or error}"
+        ) from error
 
 
 @contextmanager
@@ -147,7 +161,10 @@ def open_for_writing(path: str | Path) -> Iterator[IO[str]]:
         return
     if Path(path).is_dir():
         raise InputError(f"{path}: this is a folder. Name a file to write")
-    with atomic_path(Path(path)) as partial, _opener(path)(partial, "wt", encoding="utf-8", newline="") as file:
+    with (
+        atomic_path(Path(path)) as partial,
+        _opener(path)(partial, "wt", encoding="utf-8", newline="") as file,
+    ):
         yield file
 
 

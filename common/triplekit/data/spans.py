@@ -15,8 +15,12 @@ _PLACEHOLDER_TYPES = {"", "DEFAULT", UNTYPED}
 Counting = Callable[[int], int]  # From an offset as some tool counts it to one in code points.
 
 _ASTRAL = "[\U00010000-\U0010ffff]"
-_INSIDE_WORD = re.compile(r"[^\W_\u0e00-\U0010ffff]{2}")  # From Thai on, few scripts put spaces between words.
-_GAP = r"(?:\s|\\n)+"  # brat quotes a line break as a space, and Label Studio as a backslash and an n.
+_INSIDE_WORD = re.compile(
+    r"[^\W_\u0e00-\U0010ffff]{2}"
+)  # From Thai on, few scripts put spaces between words.
+_GAP = (
+    r"(?:\s|\\n)+"  # brat quotes a line break as a space, and Label Studio as a backslash and an n.
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +32,9 @@ class Mention:
     end: int | None = None
     type: str | None = None
     problem: str | None = None
-    counts_utf16: bool = False  # What the tool is known to do. Files made for it by scripts may differ.
+    counts_utf16: bool = (
+        False  # What the tool is known to do. Files made for it by scripts may differ.
+    )
 
     def describe(self, text: str) -> str:
         if self.quote is not None or self.start is None or self.end is None:
@@ -72,7 +78,9 @@ class SpanFinder:
         selected = self.text[span[0] : span[1]]
         if span != given:
             detail = f"{selected!r} from {given[0]}-{given[1]} to {span[0]}-{span[1]}"
-            self._ledger.add("repaired", "an entity's offsets were shifted, and were moved to fit", place, detail)
+            self._ledger.add(
+                "repaired", "an entity's offsets were shifted, and were moved to fit", place, detail
+            )
         return self._trim(selected, span[0], mention, place)
 
     def _trim(self, selected: str, start: int | None, mention: Mention, place: str) -> Entity | str:
@@ -80,7 +88,9 @@ class SpanFinder:
         if not name:
             return "an entity is empty"
         if name != selected:
-            self._ledger.add("repaired", "space around an entity was trimmed", place, repr(selected))
+            self._ledger.add(
+                "repaired", "space around an entity was trimmed", place, repr(selected)
+            )
         type_ = (mention.type or "").strip()
         kept_type = None if type_ in _PLACEHOLDER_TYPES else type_
         if start is None:
@@ -99,7 +109,10 @@ class SpanFinder:
         starts = (self.text.rfind(name, 0, near + len(name)), self.text.find(name, near))
         spans = [(start, start + len(name)) for start in starts if start >= 0]
         if not spans:
-            spans = [match.span() for match in re.finditer(_GAP.join(map(re.escape, _words(quote))), self.text)]
+            spans = [
+                match.span()
+                for match in re.finditer(_GAP.join(map(re.escape, _words(quote))), self.text)
+            ]
         return min(spans, key=lambda span: abs(span[0] - near), default=None)
 
     def _is_inside(self, span: Span) -> bool:
@@ -123,15 +136,26 @@ class SpanFinder:
     @cached_property
     def _likeliest_counting(self) -> Counting:
         """With no quote to go by, the way of counting under which most entities are whole words. Ties go first."""
-        spans = {(m.start, m.end) for m in self._mentions if m.start is not None and m.end is not None}
-        return max(self._countings, key=lambda count: sum(self._fit((count(a), count(b))) for a, b in spans))
+        spans = {
+            (m.start, m.end) for m in self._mentions if m.start is not None and m.end is not None
+        }
+        return max(
+            self._countings,
+            key=lambda count: sum(self._fit((count(a), count(b))) for a, b in spans),
+        )
 
     def _fit(self, span: Span) -> int:
         if not self._is_inside(span):
             return -2
         start, end = span
-        edges = ((self.text[start], self.text[start - 1 : start]), (self.text[end - 1], self.text[end : end + 1]))
-        return sum(not inner.isspace() and not _INSIDE_WORD.fullmatch(inner + outer) for inner, outer in edges)
+        edges = (
+            (self.text[start], self.text[start - 1 : start]),
+            (self.text[end - 1], self.text[end : end + 1]),
+        )
+        return sum(
+            not inner.isspace() and not _INSIDE_WORD.fullmatch(inner + outer)
+            for inner, outer in edges
+        )
 
 
 def utf16_counting(text: str) -> Counting:

@@ -10,10 +10,22 @@ from triplekit.data.sources import BrokenRecord, Lines, Rejected, UnreadableFile
 from triplekit.records import MAX_CHARACTERS
 
 TABLE_SUFFIXES = {".csv", ".tsv"}
-TEXT_COLUMNS = ("text", "sentence", "senttext", "sent", "content", "body", "document", "abstract", "passage")
+TEXT_COLUMNS = (
+    "text",
+    "sentence",
+    "senttext",
+    "sent",
+    "content",
+    "body",
+    "document",
+    "abstract",
+    "passage",
+)
 
 _DELIMITERS = ",;\t|"
-_ONE_COLUMN = "\x1f"  # A delimiter that no text holds: in a table of one column, a comma is only a comma.
+_ONE_COLUMN = (
+    "\x1f"  # A delimiter that no text holds: in a table of one column, a comma is only a comma.
+)
 _MAX_TITLE_LINES = 20
 _MAX_HEADER_CHARACTERS = 100_000
 
@@ -54,7 +66,11 @@ def find_header(lines: Lines, fits: Callable[[Header], bool]) -> Header | None:
         headers = [_as_header(line, delimiter) for delimiter in _DELIMITERS if delimiter in line]
         if header := next(filter(fits, [*headers, _as_header(line, _ONE_COLUMN)]), None):
             # Under a line that is as full, this is a row of data in which a cell happens to be a column's name.
-            return None if 1 < _width(header) <= _width(_as_header(above, header.delimiter)) else header
+            return (
+                None
+                if 1 < _width(header) <= _width(_as_header(above, header.delimiter))
+                else header
+            )
         above = line
     return None
 
@@ -91,13 +107,17 @@ def read_rows(lines: Lines, header: Header, needed: list[str]) -> Iterator[Row |
                     f"the row has {len(cells)} cells and the header {len(header.columns)}. "
                     f"Fill in what is missing, and put a cell that holds {header.delimiter!r} in double quotes"
                 )
-            yield Row(place, dict(zip(header.columns, cells, strict=False)), "".join(taken).rstrip("\r\n"))
+            yield Row(
+                place, dict(zip(header.columns, cells, strict=False)), "".join(taken).rstrip("\r\n")
+            )
         except BrokenRecord as error:
             yield Rejected(place, str(error), "".join(taken).rstrip("\r\n"))
 
 
 def _repeats(header: Header, cells: list[str]) -> bool:
-    return len(cells) > 1 and all(column_key(cell) == name for cell, name in zip(cells, header.columns, strict=False))
+    return len(cells) > 1 and all(
+        column_key(cell) == name for cell, name in zip(cells, header.columns, strict=False)
+    )
 
 
 def _next_cells(lines: Lines, header: Header, taken: list[str]) -> list[str] | None:
@@ -110,7 +130,10 @@ def _next_cells(lines: Lines, header: Header, taken: list[str]) -> list[str] | N
 
     is_padded = f"{header.delimiter} " in header.line
     try:
-        return next(csv.reader(feed(), delimiter=header.delimiter, skipinitialspace=is_padded, strict=True), None)
+        return next(
+            csv.reader(feed(), delimiter=header.delimiter, skipinitialspace=is_padded, strict=True),
+            None,
+        )
     except csv.Error as error:
         lines.put_back(taken[1:])  # A stray quote must not swallow the rows after it.
         del taken[1:]

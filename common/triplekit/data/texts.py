@@ -45,7 +45,9 @@ class TextFile(NamedTuple):
     folder: Path | None = None
 
 
-def stream_texts(sources: Sequence[str | Path], *, column: str | None = None) -> Iterator[Record | Rejected]:
+def stream_texts(
+    sources: Sequence[str | Path], *, column: str | None = None
+) -> Iterator[Record | Rejected]:
     """One record without triples for each text, in input order. `column` names a table's column or a JSON key.
 
     A bad record, or a bad file inside a folder, comes as `Rejected`. A named source that cannot be used raises.
@@ -53,7 +55,9 @@ def stream_texts(sources: Sequence[str | Path], *, column: str | None = None) ->
     return chain.from_iterable(read_texts(file, column) for file in find_files(sources))
 
 
-def find_files(sources: Sequence[str | Path], skip: Callable[[TextFile], bool] = lambda file: False) -> list[TextFile]:
+def find_files(
+    sources: Sequence[str | Path], skip: Callable[[TextFile], bool] = lambda file: False
+) -> list[TextFile]:
     """Listed before any is read, so that an output which appears in a folder meanwhile is not taken for input."""
     files = []
     for source in sources:
@@ -62,10 +66,14 @@ def find_files(sources: Sequence[str | Path], skip: Callable[[TextFile], bool] =
         if not is_folder(source):
             files.append(TextFile(brat.text_path(path) if suffix_of(path) == brat.SUFFIX else path))
             continue
-        listed = (TextFile(file, path) for file in files_under(path) if suffix_of(file) != brat.SUFFIX)
+        listed = (
+            TextFile(file, path) for file in files_under(path) if suffix_of(file) != brat.SUFFIX
+        )
         kept = [file for file in listed if not skip(file)]
         if not any(suffix_of(file.path) in _SUFFIXES for file in kept):
-            raise InputError(f"{path}: the folder has no file of a kind that can be read ({_KINDS})")
+            raise InputError(
+                f"{path}: the folder has no file of a kind that can be read ({_KINDS})"
+            )
         files += kept
     return files
 
@@ -102,7 +110,11 @@ def _read_file(path: Path, folder: Path | None, column: str | None) -> Iterator[
         else:
             results = None
         if results is None:
-            yield Record(lines.document(), id=None if is_piped else document_id(path, folder), place=lines.name)
+            yield Record(
+                lines.document(),
+                id=None if is_piped else document_id(path, folder),
+                place=lines.name,
+            )
         elif (first := next(results, None)) is None:
             raise UnreadableFile(lines.name, "it holds no record")
         else:
@@ -110,7 +122,9 @@ def _read_file(path: Path, folder: Path | None, column: str | None) -> Iterator[
             yield from results
 
 
-def _read_items(items: Iterator[Item | Rejected], column: str | None) -> Iterator[Record | Rejected]:
+def _read_items(
+    items: Iterator[Item | Rejected], column: str | None
+) -> Iterator[Record | Rejected]:
     # If no record has a text, the fault is the file's or the flag's, and one message serves better than thousands.
     results = (item if isinstance(item, Rejected) else _read_item(item, column) for item in items)
     leading: list[Rejected] = []
@@ -123,7 +137,9 @@ def _read_items(items: Iterator[Item | Rejected], column: str | None) -> Iterato
             break
     if leading:
         scope = (
-            f"None of the first {len(leading):,} records can be read" if len(leading) > 1 else "It is the only record"
+            f"None of the first {len(leading):,} records can be read"
+            if len(leading) > 1
+            else "It is the only record"
         )
         raise UnreadableFile(leading[0].place, f"{leading[0].reason}. {scope}")
 
@@ -145,7 +161,9 @@ def _record(value: Any, column: str | None, place: str) -> Record:
         text, has_tokens = format.text(value), format.is_tokenized(value)
     else:
         text, has_tokens = _text_by_name(value, column), not column and is_tokenized(value)
-    return Record(text, (), fields.as_id(format.id(value) if format else value.get("id")), place, has_tokens)
+    return Record(
+        text, (), fields.as_id(format.id(value) if format else value.get("id")), place, has_tokens
+    )
 
 
 def _text_by_name(value: fields.Json, column: str | None) -> str:
@@ -154,7 +172,9 @@ def _text_by_name(value: fields.Json, column: str | None) -> str:
     for name in _text_columns(column):
         if name in keys:
             return fields.string(candidates, keys[name])
-    raise BrokenRecord(f'there is no "{column or "text"}" among {list(candidates)[:12]}. {_NAME_THE_COLUMN}')
+    raise BrokenRecord(
+        f'there is no "{column or "text"}" among {list(candidates)[:12]}. {_NAME_THE_COLUMN}'
+    )
 
 
 def _text_columns(column: str | None) -> tuple[str, ...]:

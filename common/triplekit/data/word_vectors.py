@@ -18,12 +18,16 @@ def read_word_vectors(path: str) -> Iterator[tuple[str, np.ndarray]]:
         if has_header:
             next(filled)
         for line in filled:
-            word, *numbers = line.replace("\t", " ").rsplit(" ", width)  # A few of GloVe's words hold a space.
+            word, *numbers = line.replace("\t", " ").rsplit(
+                " ", width
+            )  # A few of GloVe's words hold a space.
             try:
                 vector = np.array(numbers, "float32")
             except ValueError:
                 vector = np.empty(0)
             if not width or len(vector) != width or not np.isfinite(vector).all():
                 expected = f"a word and {width or 'its'} numbers"
-                raise InputError(f"{lines.place()}: this is not {expected}. Give word vectors in GloVe's text format.")
+                raise InputError(
+                    f"{lines.place()}: this is not {expected}. Give word vectors in GloVe's text format."
+                )
             yield word, vector

@@ -32,7 +32,9 @@ def json_pieces(record: Record) -> Iterator[str]:
     yield "]}\n"
 
 
-def write_labelled(records: Iterable[Record], path: str | Path, format: str, ledger: Ledger) -> None:
+def write_labelled(
+    records: Iterable[Record], path: str | Path, format: str, ledger: Ledger
+) -> None:
     """Writes all of the file or none of it. Missing offsets are filled in where the format has offsets."""
     if format not in FORMATS:
         raise InputError(f"cannot write the format {format!r}. Choose one of {', '.join(FORMATS)}")
@@ -43,7 +45,9 @@ def write_labelled(records: Iterable[Record], path: str | Path, format: str, led
 def _pieces(records: Iterable[Record], format: str, ledger: Ledger) -> Iterator[str]:
     if format == "casrel":
         return _array(map(casrel.to_json, records))
-    located = (_with_offsets(record, ledger, are_required=format != "records") for record in records)
+    located = (
+        _with_offsets(record, ledger, are_required=format != "records") for record in records
+    )
     if format == "records":
         return map(json_line, located)
     if format == "doccano":
@@ -59,7 +63,12 @@ def _with_offsets(record: Record, ledger: Ledger, *, are_required: bool) -> Reco
         if located := locate(record.text, triple):
             triples.append(located)
         elif are_required:
-            ledger.add("lost", "an entity is not in the text, and the format needs offsets", record.place, str(triple))
+            ledger.add(
+                "lost",
+                "an entity is not in the text, and the format needs offsets",
+                record.place,
+                str(triple),
+            )
         else:  # It cannot be trained on, but a score has to count it.
             reason = "an entity is not in the text, so the triple is written without offsets"
             ledger.add("repaired", reason, record.place, str(triple))

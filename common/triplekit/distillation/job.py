@@ -70,8 +70,13 @@ def distill(
         check_request(request)  # Before the labelling, which can take hours.
         corpus = _teachers_corpus(teacher, sources)
         paths = [unlabelled] if isinstance(unlabelled, str | os.PathLike) else unlabelled
-        texts = [*_unlabelled_texts(paths, column), *swapped_texts(corpus.train, variants, settings.get("seed", 0))]
-        write_labelled([*corpus.train, *_label(teacher, texts, corpus)], labels["train"], "records", Ledger())
+        texts = [
+            *_unlabelled_texts(paths, column),
+            *swapped_texts(corpus.train, variants, settings.get("seed", 0)),
+        ]
+        write_labelled(
+            [*corpus.train, *_label(teacher, texts, corpus)], labels["train"], "records", Ledger()
+        )
         write_labelled(corpus.dev, labels["dev"], "records", Ledger())
     metrics = train_model(
         request.model,
@@ -84,7 +89,9 @@ def distill(
         overwrite=overwrite,
         **settings,
     )
-    for path in labels.values():  # They hold the user's texts, and a finished run gets passed around.
+    for (
+        path
+    ) in labels.values():  # They hold the user's texts, and a finished run gets passed around.
         path.unlink()
     return metrics
 
@@ -92,7 +99,9 @@ def distill(
 def _teachers_corpus(teacher: OpenRun, sources: Sources) -> Corpus:
     """With the teacher's recipe, so that the same texts are held out."""
     if sources.train and not Path(sources.train).exists():
-        raise InputError(f"The teacher's training data, {sources.train}, is not there. Name it with --train FILE.")
+        raise InputError(
+            f"The teacher's training data, {sources.train}, is not there. Name it with --train FILE."
+        )
     ledger = Ledger()
     corpus = read_corpus(sources, Recipe.from_saved(teacher.config.training["settings"]), ledger)
     ledger.warn()  # The student reads a clean copy, and would not know of labels that were lost here.
@@ -111,7 +120,13 @@ def _label(teacher: OpenRun, texts: list[str], corpus: Corpus) -> list[Record]:
     labelled = {record.text for record in (*corpus.train, *corpus.dev, *corpus.test)}
     new = [text for text in dict.fromkeys(texts) if text not in labelled]
     if not new:
-        raise InputError("The teacher has no new text to label. Give --unlabelled FILE, or --variants 1.")
-    logger.info("The teacher labels %d texts; %d more repeat others or have labels.", len(new), len(texts) - len(new))
+        raise InputError(
+            "The teacher has no new text to label. Give --unlabelled FILE, or --variants 1."
+        )
+    logger.info(
+        "The teacher labels %d texts; %d more repeat others or have labels.",
+        len(new),
+        len(texts) - len(new),
+    )
     found = Extractor.of(teacher).extract(tqdm(new, unit="text", mininterval=5, leave=False))
     return [Record(text, tuple(triples)) for text, triples in zip(new, found, strict=True)]

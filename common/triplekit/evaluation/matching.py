@@ -32,7 +32,10 @@ class Score:
         return 2 * self.correct / max(self.gold + self.predicted, 1)
 
     def to_json(self) -> dict[str, float]:
-        return {name: getattr(self, name) for name in ("precision", "recall", "f1", "gold", "predicted", "correct")}
+        return {
+            name: getattr(self, name)
+            for name in ("precision", "recall", "f1", "gold", "predicted", "correct")
+        }
 
 
 def fact(triple: Triple, match: str = "exact") -> Fact:
@@ -60,7 +63,8 @@ def fact_sets(
 ) -> list[tuple[set[Fact], set[Fact]]]:
     """The gold and the predicted facts of each text."""
     return [
-        (facts(record.triples, match), facts(triples, match)) for record, triples in zip(gold, predicted, strict=True)
+        (facts(record.triples, match), facts(triples, match))
+        for record, triples in zip(gold, predicted, strict=True)
     ]
 
 
@@ -74,6 +78,8 @@ def score_sets(texts: Iterable[tuple[Set[object], Set[object]]]) -> Score:
     return Score(gold, predicted, correct)
 
 
-def score(gold: Sequence[Record], predicted: Sequence[Sequence[Triple]], match: str = "exact") -> Score:
+def score(
+    gold: Sequence[Record], predicted: Sequence[Sequence[Triple]], match: str = "exact"
+) -> Score:
     """Micro-averaged over each text's set of facts, so a fact that a text repeats counts once."""
     return score_sets(fact_sets(gold, predicted, match))

@@ -10,7 +10,9 @@ _FIX = "Predict on the file of labels itself, so that both hold the same records
 _EXCERPT = 30
 
 
-def pair_predictions(gold: Sequence[Record], predictions: Sequence[Record]) -> list[tuple[Triple, ...]]:
+def pair_predictions(
+    gold: Sequence[Record], predictions: Sequence[Record]
+) -> list[tuple[Triple, ...]]:
     """The predicted triples in gold's order: by id if both sides have unique ids, else by order. Texts must agree."""
     gold_by_id, predictions_by_id = _by_id(gold), _by_id(predictions)
     if gold_by_id and predictions_by_id:

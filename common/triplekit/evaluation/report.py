@@ -9,7 +9,12 @@ from typing import Any
 from tabulate import tabulate
 
 from triplekit.evaluation.matching import Fact, Score, fact, fact_sets, score_sets
-from triplekit.evaluation.overlap import COUNT_CLASSES, OVERLAP_CLASSES, count_classes, overlap_classes
+from triplekit.evaluation.overlap import (
+    COUNT_CLASSES,
+    OVERLAP_CLASSES,
+    count_classes,
+    overlap_classes,
+)
 from triplekit.evaluation.seen import SeenFacts
 from triplekit.evaluation.strict import strict_score
 from triplekit.files import atomic_path
@@ -46,11 +51,21 @@ def build_report(
         report["unseen"] = _score_part(texts, lambda facts: facts - seen.among(facts, match))
     alarms = [len(found) for wanted, found in texts if not wanted]
     return report | {
-        "entity_pair": _score_part(texts, lambda facts: {(subject, object_) for subject, _, object_ in facts}),
+        "entity_pair": _score_part(
+            texts, lambda facts: {(subject, object_) for subject, _, object_ in facts}
+        ),
         "relation": _score_part(texts, lambda facts: {relation for _, relation, _ in facts}),
-        "false_alarms": {"texts": len(alarms), "texts_with_alarms": sum(map(bool, alarms)), "triples": sum(alarms)},
-        "by_overlap": _by_class(texts, OVERLAP_CLASSES, [overlap_classes(record.triples) for record in gold]),
-        "by_triple_count": _by_class(texts, COUNT_CLASSES, [count_classes(record.triples) for record in gold]),
+        "false_alarms": {
+            "texts": len(alarms),
+            "texts_with_alarms": sum(map(bool, alarms)),
+            "triples": sum(alarms),
+        },
+        "by_overlap": _by_class(
+            texts, OVERLAP_CLASSES, [overlap_classes(record.triples) for record in gold]
+        ),
+        "by_triple_count": _by_class(
+            texts, COUNT_CLASSES, [count_classes(record.triples) for record in gold]
+        ),
         "by_relation": _by_relation(texts),
     }
 
@@ -62,7 +77,9 @@ def _score_part(texts: _Texts, part: Callable[[set[Fact]], set[Any]]) -> Report:
 def _by_class(texts: _Texts, names: Sequence[str], classes_of_texts: list[list[str]]) -> Report:
     result = {}
     for name in names:
-        members = [text for text, classes in zip(texts, classes_of_texts, strict=True) if name in classes]
+        members = [
+            text for text, classes in zip(texts, classes_of_texts, strict=True) if name in classes
+        ]
         result[name] = {**score_sets(members).to_json(), "texts": len(members)}
     return result
 
@@ -72,7 +89,10 @@ def _by_relation(texts: _Texts) -> Report:
     predicted = Counter(relation for _, found in texts for _, relation, _ in found)
     correct = Counter(relation for wanted, found in texts for _, relation, _ in wanted & found)
     commonest_first = sorted(gold | predicted, key=lambda name: (-gold[name], name))
-    return {name: Score(gold[name], predicted[name], correct[name]).to_json() for name in commonest_first}
+    return {
+        name: Score(gold[name], predicted[name], correct[name]).to_json()
+        for name in commonest_first
+    }
 
 
 def format_report(report: Report, *, by_relation: bool = False) -> str:
@@ -95,14 +115,21 @@ def format_report(report: Report, *, by_relation: bool = False) -> str:
 
 
 def _table(title: str, rows: Report) -> str:
-    rows = {name: row for name, row in rows.items() if row["gold"] or row["predicted"] or row.get("texts")}
+    rows = {
+        name: row
+        for name, row in rows.items()
+        if row["gold"] or row["predicted"] or row.get("texts")
+    }
     if not rows:
         return ""
     counts = [key for key in _COUNTS if any(key in row for row in rows.values())]
     cells = [
-        [name, *(100 * row[key] for key in _RATIOS), *(row.get(key) for key in counts)] for name, row in rows.items()
+        [name, *(100 * row[key] for key in _RATIOS), *(row.get(key) for key in counts)]
+        for name, row in rows.items()
     ]
-    return tabulate(cells, [title, "precision", "recall", "F1", *counts], floatfmt=".1f", disable_numparse=[0])
+    return tabulate(
+        cells, [title, "precision", "recall", "F1", *counts], floatfmt=".1f", disable_numparse=[0]
+    )
 
 
 def write_errors(
@@ -133,5 +160,8 @@ def may_hold_errors(path: Path) -> bool:
 
 
 def _one_for_each(facts: set[Fact], triples: Sequence[Triple], match: str) -> list[dict[str, Any]]:
-    by_fact = {fact(triple, match): triple for triple in sorted(triples, key=lambda triple: triple.score or 0)}
+    by_fact = {
+        fact(triple, match): triple
+        for triple in sorted(triples, key=lambda triple: triple.score or 0)
+    }
     return [by_fact[key].to_json() for key in sorted(facts)]

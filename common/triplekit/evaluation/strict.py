@@ -9,7 +9,12 @@ from triplekit.records import Entity, Record, Triple
 
 def strict_score(gold: Sequence[Record], predicted: Sequence[Sequence[Triple]]) -> Score | None:
     """None if the labels have no entity types."""
-    entities = [entity for record in gold for triple in record.triples for entity in (triple.subject, triple.object)]
+    entities = [
+        entity
+        for record in gold
+        for triple in record.triples
+        for entity in (triple.subject, triple.object)
+    ]
     if all(entity.type is None for entity in entities):
         return None
     with_offsets = any(entity.start is not None for entity in entities)
@@ -40,7 +45,9 @@ def _spurious(triple: Triple, with_offsets: bool) -> Triple:
     """Against labels without offsets, a wrong fact counts once however often it is found, as a right one does."""
     if with_offsets:
         return replace(triple, score=None)
-    return Triple(_without_offsets(triple.subject), triple.relation, _without_offsets(triple.object))
+    return Triple(
+        _without_offsets(triple.subject), triple.relation, _without_offsets(triple.object)
+    )
 
 
 def _without_offsets(entity: Entity) -> Entity:

@@ -33,7 +33,9 @@ def _best_scores(triples: Sequence[Triple]) -> dict[Fact, float]:
     best: dict[Fact, float] = {}
     for triple in triples:
         if triple.score is None:
-            raise ValueError(f"a threshold is fitted on scored predictions, but {triple} has no score")
+            raise ValueError(
+                f"a threshold is fitted on scored predictions, but {triple} has no score"
+            )
         key = fact(triple)
         best[key] = max(triple.score, best.get(key, triple.score))
     return best

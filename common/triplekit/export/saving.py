@@ -13,14 +13,20 @@ logger = logging.getLogger(__name__)
 
 
 def export(
-    run: PathLike, out: PathLike, precision: str = "float32", threshold: float | None = None, xla: bool = True
+    run: PathLike,
+    out: PathLike,
+    precision: str = "float32",
+    threshold: float | None = None,
+    xla: bool = True,
 ) -> Path:
     """Writes a SavedModel to the new folder `out`, with the run's tokenizer under assets.extra."""
     opened, out = open_run(run, precision, threshold), Path(out).expanduser()
     if precision != "float32" and not xla:
         raise InputError(f"--precision {precision} needs XLA. Leave one of it and --no-xla out.")
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out} exists and is not an empty folder. Choose another --out, or remove it.")
+        raise InputError(
+            f"{out} exists and is not an empty folder. Choose another --out, or remove it."
+        )
     out.parent.mkdir(parents=True, exist_ok=True)
     network = opened.load_network(xla)
 
@@ -30,7 +36,9 @@ def export(
 
     module = ServingModule(network, opened.config, opened.tokenizer)
     if module.wordpiece is None:
-        logger.warning("This backbone's tokenizer has no TensorFlow form, so the model takes token ids (serve_tokens).")
+        logger.warning(
+            "This backbone's tokenizer has no TensorFlow form, so the model takes token ids (serve_tokens)."
+        )
     with tempfile.TemporaryDirectory(prefix=".partial.", dir=out.parent) as temporary:
         partial = Path(temporary) / "model"
         options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)

@@ -29,22 +29,33 @@ class ServingModule(tf.Module):
         self._special_ids = (tokenizer.open_id, tokenizer.close_id)
 
     def signatures(self) -> dict[str, tf.types.experimental.ConcreteFunction]:
-        def trace(function: object, **inputs: tf.TensorSpec) -> tf.types.experimental.ConcreteFunction:
+        def trace(
+            function: object, **inputs: tf.TensorSpec
+        ) -> tf.types.experimental.ConcreteFunction:
             return tf.function(function, autograph=False).get_concrete_function(**inputs)
 
-        signatures = {"serve_tokens": trace(self._from_tokens, token_ids=TOKENS, padding_mask=TOKENS)}
+        signatures = {
+            "serve_tokens": trace(self._from_tokens, token_ids=TOKENS, padding_mask=TOKENS)
+        }
         if self.wordpiece is not None:
-            signatures["serving_default"] = trace(self._from_text, text=tf.TensorSpec((None,), tf.string))
+            signatures["serving_default"] = trace(
+                self._from_text, text=tf.TensorSpec((None,), tf.string)
+            )
         return signatures
 
     def _from_text(self, text: tf.Tensor) -> Tensors:
         assert self.wordpiece is not None
-        tokens = self.wordpiece(tf.strings.unicode_transcode(text, "UTF-8", "UTF-8", errors="strict"))
+        tokens = self.wordpiece(
+            tf.strings.unicode_transcode(text, "UTF-8", "UTF-8", errors="strict")
+        )
         opening, closing = (tf.fill((tf.size(text), 1), special) for special in self._special_ids)
         results = self._from_windows(tf.concat([opening, tokens.ids, closing], axis=1))
         spans = results["spans"]  # [B, K, 4]
         token = tf.cast(tokens.ids.row_starts(), tf.int32)[:, None, None] + tf.maximum(spans - 1, 0)
-        starts, ends = (tf.gather(tf.pad(edges.values, [[0, 1]]), token) for edges in (tokens.starts, tokens.ends))
+        starts, ends = (
+            tf.gather(tf.pad(edges.values, [[0, 1]]), token)
+            for edges in (tokens.starts, tokens.ends)
+        )
         characters = tf.where([True, False, True, False], starts, ends)
         return {**results, "spans": tf.where(results["score"][..., None] > 0, characters, 0)}
 
@@ -52,9 +63,13 @@ class ServingModule(tf.Module):
         lengths = tf.math.count_nonzero(padding_mask, axis=1)
         is_prefix = tf.sequence_mask(lengths, tf.shape(padding_mask)[1]) == (padding_mask != 0)
         windows = tf.RaggedTensor.from_tensor(token_ids, lengths)
-        is_known = (windows.values >= 0) & (windows.values < self._config.backbone["vocabulary_size"])
+        is_known = (windows.values >= 0) & (
+            windows.values < self._config.backbone["vocabulary_size"]
+        )
         checks = [  # XLA would answer either mistake with wrong numbers and no error.
-            tf.debugging.Assert(tf.reduce_all(is_prefix), ["padding_mask must be ones followed by zeros"]),
+            tf.debugging.Assert(
+                tf.reduce_all(is_prefix), ["padding_mask must be ones followed by zeros"]
+            ),
             tf.debugging.Assert(tf.reduce_all(is_known), ["a token id is outside the vocabulary"]),
         ]
         with tf.control_dependencies(checks):
@@ -73,7 +88,9 @@ class ServingModule(tf.Module):
             found["types"] = tf.gather(self._config.entity_types, found["types"])
             names.append("types")
         padded = {
-            name: tf.RaggedTensor.from_row_lengths(tf.gather(found[name], order), count, validate=False).to_tensor()
+            name: tf.RaggedTensor.from_row_lengths(
+                tf.gather(found[name], order), count, validate=False
+            ).to_tensor()
             for name in names
         }
         return {**padded, "count": count, "complete": fits & ~overflow}
@@ -84,14 +101,21 @@ class ServingModule(tf.Module):
         order = tf.argsort(lengths, direction="DESCENDING", stable=True)
         order = tf.boolean_mask(order, tf.gather(lengths, order) > 0)
 
-        def read_batch(done: tf.Tensor, found: dict[str, tf.TensorArray], overflow: tf.Tensor) -> tuple:
+        def read_batch(
+            done: tf.Tensor, found: dict[str, tf.TensorArray], overflow: tf.Tensor
+        ) -> tuple:
             waiting = order[done:]
             results = self._compiled.read_batch(
-                windows.values, tf.gather(starts, waiting), tf.gather(lengths, waiting), self._config.threshold
+                windows.values,
+                tf.gather(starts, waiting),
+                tf.gather(lengths, waiting),
+                self._config.threshold,
             )
             count = tf.size(results["overflow"])
             results["window"] = tf.gather(waiting, results["window"])
-            overflow = tf.tensor_scatter_nd_update(overflow, waiting[:count, None], results["overflow"])
+            overflow = tf.tensor_scatter_nd_update(
+                overflow, waiting[:count, None], results["overflow"]
+            )
             return (
                 done + count,
                 {name: each.write(each.size(), results[name]) for name, each in found.items()},
@@ -99,7 +123,9 @@ class ServingModule(tf.Module):
             )
 
         empty = {
-            name: tf.TensorArray(dtype, 0, dynamic_size=True, infer_shape=False, element_shape=(None, *shape))
+            name: tf.TensorArray(
+                dtype, 0, dynamic_size=True, infer_shape=False, element_shape=(None, *shape)
+            )
             for name, (dtype, shape) in _COLUMNS.items()
         }
         start = (0, empty, tf.zeros_like(lengths, tf.bool))

@@ -53,7 +53,9 @@ class GraphWordPiece(tf.Module):
             no_pretokenization=True,
         )
         self._forms = _table(_changed_characters(tokenizer), tf.string, _UNCHANGED)
-        accents = (point for point in range(sys.maxunicode + 1) if unicodedata.category(chr(point)) == "Mn")
+        accents = (
+            point for point in range(sys.maxunicode + 1) if unicodedata.category(chr(point)) == "Mn"
+        )
         self._is_accent = _table(dict.fromkeys(accents, 1), tf.int32, 0)
 
     def __call__(self, text: tf.Tensor) -> GraphTokens:
@@ -64,33 +66,48 @@ class GraphWordPiece(tf.Module):
         forms = tf.where(forms == _UNCHANGED, tf.strings.unicode_split(text, "UTF-8").values, forms)
         normalized = tf.strings.reduce_join(points.with_values(forms), axis=1)  # [B]
 
-        words, word_starts, word_ends = tensorflow_text.WhitespaceTokenizer().tokenize_with_offsets(normalized)
+        words, word_starts, word_ends = tensorflow_text.WhitespaceTokenizer().tokenize_with_offsets(
+            normalized
+        )
         is_too_long = tf.strings.length(words.values, "UTF8_CHAR") > self._longest_word
         ids, starts, ends = self._wordpiece.tokenize_with_offsets(
-            tf.where(is_too_long, "x" * (4 * self._longest_word + 1), words.values)  # Which comes back as unknown.
+            tf.where(
+                is_too_long, "x" * (4 * self._longest_word + 1), words.values
+            )  # Which comes back as unknown.
         )
         word = ids.value_rowids()
         row = tf.gather(words.value_rowids(), word)
         word_start = tf.cast(tf.gather(word_starts.values, word), tf.int64)
         start_byte = word_start + starts.values
-        end_byte = tf.minimum(word_start + ends.values, tf.cast(tf.gather(word_ends.values, word), tf.int64))
+        end_byte = tf.minimum(
+            word_start + ends.values, tf.cast(tf.gather(word_ends.values, word), tf.int64)
+        )
 
         # From bytes of the normalized texts back to the characters that they came from, counted through the batch.
         form_ends = tf.cumsum(tf.cast(tf.strings.length(forms), tf.int64))
-        text_byte = tf.gather(tf.cumsum(tf.cast(tf.strings.length(normalized), tf.int64), exclusive=True), row)
+        text_byte = tf.gather(
+            tf.cumsum(tf.cast(tf.strings.length(normalized), tf.int64), exclusive=True), row
+        )
         first = tf.searchsorted(form_ends, text_byte + start_byte, side="right", out_type=tf.int64)
         last = tf.searchsorted(form_ends, text_byte + end_byte - 1, side="right", out_type=tf.int64)
         # As in `Tokens.characters`, accents that follow a token belong to it.
-        others = tf.concat([tf.where(self._is_accent.lookup(flat_points) == 0)[:, 0], points.row_splits[-1:]], axis=0)
+        others = tf.concat(
+            [tf.where(self._is_accent.lookup(flat_points) == 0)[:, 0], points.row_splits[-1:]],
+            axis=0,
+        )
         end = tf.gather(others, tf.searchsorted(others, last, side="right"))
         end = tf.minimum(end, tf.gather(points.row_limits(), row))
         text_start = tf.gather(points.row_starts(), row)
 
         def by_text(values: tf.Tensor) -> tf.RaggedTensor:
-            return tf.RaggedTensor.from_value_rowids(tf.cast(values, tf.int32), row, points.nrows(), validate=False)
+            return tf.RaggedTensor.from_value_rowids(
+                tf.cast(values, tf.int32), row, points.nrows(), validate=False
+            )
 
         return GraphTokens(
-            by_text(tf.gather(self._ids, ids.values)), by_text(first - text_start), by_text(end - text_start)
+            by_text(tf.gather(self._ids, ids.values)),
+            by_text(first - text_start),
+            by_text(end - text_start),
         )
 
 
@@ -99,7 +116,9 @@ def _changed_characters(tokenizer: Tokenizer) -> dict[int, str]:
     for first in range(0, sys.maxunicode + 1, _BLOCK):
         block = "" if first in _SURROGATES else "".join(map(chr, range(first, first + _BLOCK)))
         if _spaced_form(tokenizer, block) != block:  # Most blocks pass unchanged.
-            forms |= {ord(each): form for each in block if (form := _spaced_form(tokenizer, each)) != each}
+            forms |= {
+                ord(each): form for each in block if (form := _spaced_form(tokenizer, each)) != each
+            }
     return forms
 
 
@@ -108,7 +127,9 @@ def _spaced_form(tokenizer: Tokenizer, characters: str) -> str:
     normalized = tokenizer.backend.normalizer.normalize_str(characters)
     if not normalized:
         return ""
-    return " ".join(word for word, _ in tokenizer.backend.pre_tokenizer.pre_tokenize_str(f"a{normalized}a"))[1:-1]
+    return " ".join(
+        word for word, _ in tokenizer.backend.pre_tokenizer.pre_tokenize_str(f"a{normalized}a")
+    )[1:-1]
 
 
 def _table(entries: dict, dtype: tf.DType, default: object) -> tf.lookup.StaticHashTable:

@@ -17,11 +17,15 @@ if TYPE_CHECKING:
 MOST_TOKENS = 100  # A larger table cannot be read.
 
 
-def sentence_table(run: OpenRun, text: str, subject: str | None, relation: str | None) -> tuple[list[str], TokenTable]:
+def sentence_table(
+    run: OpenRun, text: str, subject: str | None, relation: str | None
+) -> tuple[list[str], TokenTable]:
     """The window's tokens and their table. What is left open is taken from the best triple that fits the rest."""
     (tokens,), relations = run.tokenizer.tokenize([text]), run.config.relations
     if not 0 < len(tokens) <= (most := min(MOST_TOKENS, run.config.windowing.room)):
-        raise InputError(f"The text has {len(tokens)} tokens, and a figure holds 1 to {most}. Give one sentence.")
+        raise InputError(
+            f"The text has {len(tokens)} tokens, and a figure holds 1 to {most}. Give one sentence."
+        )
     if relation is not None and relation not in relations:
         nearest = ", ".join(difflib.get_close_matches(relation, relations, cutoff=0))
         raise InputError(f"The run has no relation {relation!r}. The nearest are {nearest}.")
@@ -31,11 +35,17 @@ def sentence_table(run: OpenRun, text: str, subject: str | None, relation: str |
 
     compiled = run.load_network()
     (found,) = Extractor(run.config, run.tokenizer, compiled).extract([text])
-    fitting = [each for each in found if subject in (None, each.subject.text) and relation in (None, each.relation)]
+    fitting = [
+        each
+        for each in found
+        if subject in (None, each.subject.text) and relation in (None, each.relation)
+    ]
     if best := max(fitting, key=lambda triple: triple.score or 0, default=None):
         places, relation = [best.subject.span], best.relation
     if not places or relation is None:
-        raise InputError("The model finds no such triple in the text. Choose with both --subject and --relation.")
+        raise InputError(
+            "The model finds no such triple in the text. Choose with both --subject and --relation."
+        )
 
     from keras import ops
 
@@ -43,7 +53,9 @@ def sentence_table(run: OpenRun, text: str, subject: str | None, relation: str |
     first, last = map(window.position_of, tokens.covering(*places[0]) or ())
     token_ids = ops.convert_to_tensor([run.tokenizer.window_ids(tokens, 0, len(tokens))])
     mask, network = ops.ones_like(token_ids), compiled.network
-    table = network.token_table(network.encode(token_ids, mask), mask, (first, last), relations.index(relation))
+    table = network.token_table(
+        network.encode(token_ids, mask), mask, (first, last), relations.index(relation)
+    )
     pieces = [text[slice(*tokens.characters(index, index))] for index in range(len(tokens))]
     return ["[start]", *pieces, "[end]"], table._replace(
         title=table.title.format(subject=text[slice(*places[0])], relation=relation),

@@ -17,7 +17,12 @@ from triplekit.graph.page import write_page
 from triplekit.graph.rdf import write_rdf
 from triplekit.graph.reading import find_shards
 
-_WRITERS = {"neo4j": neo4j.write_neo4j, "rdf": write_rdf, "graphml": write_graphml, "html": write_page}
+_WRITERS = {
+    "neo4j": neo4j.write_neo4j,
+    "rdf": write_rdf,
+    "graphml": write_graphml,
+    "html": write_page,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,13 +47,17 @@ def build_graph(
     if not 0 <= min_score <= 1:
         raise InputError(f"--min-score is {min_score}, but scores run from 0 to 1.")
     if not GB_PER_THREAD <= memory_gb <= 100_000:
-        raise InputError(f"--memory is {memory_gb}. Give a number of gigabytes, from {GB_PER_THREAD} up.")
+        raise InputError(
+            f"--memory is {memory_gb}. Give a number of gigabytes, from {GB_PER_THREAD} up."
+        )
     shards = find_shards(Path(predictions))
     if out.exists():
         _check_replaceable(out, format, shards.values())
     with (
         _atomic_folder(out) if format == "neo4j" else atomic_path(out) as partial,
-        merged_graph(shards, min_score=min_score, keep_case=keep_case, memory_gb=memory_gb) as database,
+        merged_graph(
+            shards, min_score=min_score, keep_case=keep_case, memory_gb=memory_gb
+        ) as database,
     ):
         _WRITERS[format](database, partial)
         return GraphSize(*(count_rows(database, table) for table in ("evidence", "nodes", "edges")))
@@ -58,9 +67,13 @@ def _check_replaceable(out: Path, format: str, inputs: Iterable[Path]) -> None:
     replaced = list(out.iterdir()) if out.is_dir() else [out]
     if format != "neo4j":
         if out.is_dir():
-            raise InputError(f"{out} is a folder, and the {format} format is one file. Give --out a file name.")
+            raise InputError(
+                f"{out} is a folder, and the {format} format is one file. Give --out a file name."
+            )
     elif not out.is_dir():
-        raise InputError(f"{out} is a file, and the neo4j format is a folder. Give --out a folder name.")
+        raise InputError(
+            f"{out} is a file, and the neo4j format is a folder. Give --out a folder name."
+        )
     elif out.samefile(Path.cwd()) or any(path.name not in neo4j.FILE_NAMES for path in replaced):
         raise InputError(
             f"{out} is the current folder or holds other files, and the neo4j format replaces the whole folder. "
@@ -68,7 +81,9 @@ def _check_replaceable(out: Path, format: str, inputs: Iterable[Path]) -> None:
         )
     for source in inputs:
         if any(source.samefile(path) for path in replaced):
-            raise InputError(f"--out {out} would replace the input {source}. Give --out another name.")
+            raise InputError(
+                f"--out {out} would replace the input {source}. Give --out another name."
+            )
 
 
 @contextmanager
@@ -76,7 +91,9 @@ def _atomic_folder(folder: Path) -> Iterator[Path]:
     """Yields a folder to fill, which then takes the place of `folder`. Old and new files are never mixed."""
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".partial.{folder.name}.", dir=folder.parent) as holder:
+    with tempfile.TemporaryDirectory(
+        prefix=f".partial.{folder.name}.", dir=folder.parent
+    ) as holder:
         new, old = Path(holder, "new"), Path(holder, "old")
         new.mkdir()
         yield new

@@ -5,8 +5,12 @@ from pathlib import Path
 import duckdb
 
 
-def copy_csv(database: duckdb.DuckDBPyConnection, query: str, path: Path, options: str = "HEADER true") -> None:
-    database.execute(f"COPY ({query}) TO ? (FORMAT csv, USE_TMP_FILE false, {options})", [str(path.absolute())])
+def copy_csv(
+    database: duckdb.DuckDBPyConnection, query: str, path: Path, options: str = "HEADER true"
+) -> None:
+    database.execute(
+        f"COPY ({query}) TO ? (FORMAT csv, USE_TMP_FILE false, {options})", [str(path.absolute())]
+    )
 
 
 def copy_lines(database: duckdb.DuckDBPyConnection, queries: list[str], path: Path) -> None:

@@ -18,7 +18,10 @@ _INK, _MUTED = "#111827", "#556070"
 _LINE_HEIGHT, _LETTER_WIDTH = 16, 7.6
 
 # Markup cannot hold most control characters, so they appear as their Unicode pictures, such as ␀.
-_VISIBLE = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"} | {0xFFFE: 0xFFFD, 0xFFFF: 0xFFFD}
+_VISIBLE = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"} | {
+    0xFFFE: 0xFFFD,
+    0xFFFF: 0xFFFD,
+}
 
 
 def escape_text(text: str) -> str:
@@ -27,24 +30,41 @@ def escape_text(text: str) -> str:
 
 def draw_graph(triples: Iterable[Triple]) -> str:
     """One node for each distinct text and type, and one arrow for each distinct fact, up to MAX_EDGES of them."""
-    edges = list(dict.fromkeys((_node(triple.subject), triple.relation, _node(triple.object)) for triple in triples))
+    edges = list(
+        dict.fromkeys(
+            (_node(triple.subject), triple.relation, _node(triple.object)) for triple in triples
+        )
+    )
     if len(edges) > MAX_EDGES:
-        raise InputError(f"{len(edges):,} edges are too many to draw; the limit is {MAX_EDGES}. Pass fewer triples.")
+        raise InputError(
+            f"{len(edges):,} edges are too many to draw; the limit is {MAX_EDGES}. Pass fewer triples."
+        )
     nodes = list(dict.fromkeys(node for source, _, target in edges for node in (source, target)))
     types = sorted({node.type or "" for node in nodes})
 
     # An edge's label is a box too, linked to both ends. That keeps labels, parallel edges and loops apart.
     captions = [(_wrap(node.text, 24), _wrap(node.type or "", 24)) for node in nodes]
     captions += [([], _wrap(relation, 44)) for _, relation, _ in edges]
-    routes = [(nodes.index(edge[0]), box, nodes.index(edge[2])) for box, edge in enumerate(edges, len(nodes))]
+    routes = [
+        (nodes.index(edge[0]), box, nodes.index(edge[2]))
+        for box, edge in enumerate(edges, len(nodes))
+    ]
     sizes = np.array([_size(*caption) for caption in captions], dtype=float).reshape(-1, 2)
     sizes[: len(nodes)] += (14, 10)
-    centres = place_boxes(sizes, [(end, label) for source, label, target in routes for end in (source, target)])
+    centres = place_boxes(
+        sizes, [(end, label) for source, label, target in routes for end in (source, target)]
+    )
 
-    shapes = [_arrow(centres[list(route)], sizes[route[2]], loop=route[0] == route[2]) for route in routes]
-    looks = [(node.text, _FILLS[types.index(node.type or "") % len(_FILLS)], _MUTED) for node in nodes]
+    shapes = [
+        _arrow(centres[list(route)], sizes[route[2]], loop=route[0] == route[2]) for route in routes
+    ]
+    looks = [
+        (node.text, _FILLS[types.index(node.type or "") % len(_FILLS)], _MUTED) for node in nodes
+    ]
     looks += [(str(Triple(*edge)), "#fff", "none") for edge in edges]
-    shapes += [_box(centres[box], sizes[box], *captions[box], *look) for box, look in enumerate(looks)]
+    shapes += [
+        _box(centres[box], sizes[box], *captions[box], *look) for box, look in enumerate(looks)
+    ]
     width, height = (centres + sizes / 2).max(axis=0, initial=0) + GAP
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height:.0f}" '
@@ -59,7 +79,9 @@ def _node(entity: Entity) -> Entity:
 
 
 def _wrap(text: str, width: int) -> list[str]:
-    return textwrap.wrap(text, width, max_lines=4, placeholder="…")  # The whole text shows on hover.
+    return textwrap.wrap(
+        text, width, max_lines=4, placeholder="…"
+    )  # The whole text shows on hover.
 
 
 def _size(large: list[str], small: list[str]) -> tuple[float, float]:
@@ -69,11 +91,20 @@ def _size(large: list[str], small: list[str]) -> tuple[float, float]:
 
 def _letters(line: str) -> float:
     """A guess at the width, in lower-case letters: only the browser knows the font."""
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1.3 if char.isupper() else 1 for char in line)
+    return sum(
+        2 if unicodedata.east_asian_width(char) in "WF" else 1.3 if char.isupper() else 1
+        for char in line
+    )
 
 
 def _box(
-    centre: np.ndarray, size: np.ndarray, large: list[str], small: list[str], title: str, fill: str, stroke: str
+    centre: np.ndarray,
+    size: np.ndarray,
+    large: list[str],
+    small: list[str],
+    title: str,
+    fill: str,
+    stroke: str,
 ) -> str:
     lines = [(line, 13, _INK) for line in large] + [(line, 11, _MUTED) for line in small]
     first_baseline = centre[1] - (len(lines) - 1) * _LINE_HEIGHT / 2 + 4

@@ -11,8 +11,20 @@ from triplekit.graph.merging import count_rows
 logger = logging.getLogger(__name__)
 
 _KEYS = {
-    "node": {"name": "string", "name_json": "string", "type": "string", "type_json": "string", "mentions": "long"},
-    "edge": {"relation": "string", "relation_json": "string", "count": "long", "score": "double", "evidence": "string"},
+    "node": {
+        "name": "string",
+        "name_json": "string",
+        "type": "string",
+        "type_json": "string",
+        "mentions": "long",
+    },
+    "edge": {
+        "relation": "string",
+        "relation_json": "string",
+        "count": "long",
+        "score": "double",
+        "evidence": "string",
+    },
 }
 
 # XML 1.0 cannot hold most control characters, even escaped. JSON can, so a text with one is also given as JSON.
@@ -57,7 +69,11 @@ def write_graphml(database: duckdb.DuckDBPyConnection, path: Path) -> None:
         '<graph edgedefault="directed">',
     ]
     database.execute(_MACROS)
-    copy_lines(database, ["SELECT '" + "\n".join(header) + "'", _NODES, _EDGES, "SELECT '</graph></graphml>'"], path)
+    copy_lines(
+        database,
+        ["SELECT '" + "\n".join(header) + "'", _NODES, _EDGES, "SELECT '</graph></graphml>'"],
+        path,
+    )
     texts = "(SELECT concat(name, type) FROM nodes UNION ALL SELECT DISTINCT relation FROM edges) AS _(text)"
     if changed := count_rows(database, f"{texts} WHERE regexp_matches(text, forbidden())"):
         logger.warning(

@@ -28,18 +28,28 @@ def place_boxes(sizes: np.ndarray, links: list[tuple[int, int]]) -> np.ndarray:
 def _spread(graph: nx.Graph, part: list[int], sizes: np.ndarray) -> np.ndarray:
     # Springs alone leave chains tangled, so they start from classical scaling of the path lengths.
     squares = nx.floyd_warshall_numpy(graph, part) ** 2
-    _, axes = np.linalg.eigh(squares.mean(axis=0) + squares.mean(axis=1, keepdims=True) - squares - squares.mean())
+    _, axes = np.linalg.eigh(
+        squares.mean(axis=0) + squares.mean(axis=1, keepdims=True) - squares - squares.mean()
+    )
     start = axes[:, [-1, -2]] + np.random.default_rng(0).normal(0, 0.01, (len(part), 2))
-    places = nx.spring_layout(graph, pos=dict(zip(part, start, strict=True)), iterations=100, seed=0)
-    link_length = np.median([np.linalg.norm(places[one] - places[other]) for one, other in graph.edges])
+    places = nx.spring_layout(
+        graph, pos=dict(zip(part, start, strict=True)), iterations=100, seed=0
+    )
+    link_length = np.median(
+        [np.linalg.norm(places[one] - places[other]) for one, other in graph.edges]
+    )
     points = np.array([places[box] for box in part]) / link_length
-    return points * np.where(points[0] > 0, -1, 1) * (sizes.mean(axis=0) + (GAP, 2 * GAP))  # The first box at top left.
+    return (
+        points * np.where(points[0] > 0, -1, 1) * (sizes.mean(axis=0) + (GAP, 2 * GAP))
+    )  # The first box at top left.
 
 
 def _separate(points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Pushes overlapping boxes apart, and widens the whole a little each round so that a crowd always clears."""
     needed = (sizes[:, None] + sizes[None]) / 2 + GAP
-    points = points + np.random.default_rng(0).normal(0, 0.1, points.shape)  # Boxes on one spot have no way out.
+    points = points + np.random.default_rng(0).normal(
+        0, 0.1, points.shape
+    )  # Boxes on one spot have no way out.
     while True:
         offsets = points[:, None] - points[None]
         overlap = 1 - (np.abs(offsets) / needed).max(axis=-1)

@@ -62,7 +62,11 @@ CREATE VIEW evidence AS SELECT rowid + 1 AS id, * FROM pieces;
 
 @contextmanager
 def merged_graph(
-    shards: dict[str, Path], *, min_score: float = 0, keep_case: bool = False, memory_gb: float = DEFAULT_MEMORY_GB
+    shards: dict[str, Path],
+    *,
+    min_score: float = 0,
+    keep_case: bool = False,
+    memory_gb: float = DEFAULT_MEMORY_GB,
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """Yields a database whose tables are each stored in the order of `id`, which counts from 1.
 
@@ -78,10 +82,14 @@ def merged_graph(
     }
     with (
         tempfile.TemporaryDirectory(prefix="triplekit-graph-") as folder,
-        duckdb.connect(Path(folder, "graph.duckdb"), config=settings) as database,  # Spills beside its file.
+        duckdb.connect(
+            Path(folder, "graph.duckdb"), config=settings
+        ) as database,  # Spills beside its file.
     ):
         try:
-            database.execute("SET enable_progress_bar = false")  # It would print to standard output.
+            database.execute(
+                "SET enable_progress_bar = false"
+            )  # It would print to standard output.
             load_statements(database, shards)
             _keep_scores_from(database, min_score)
             database.execute(f"SET VARIABLE keep_case = {keep_case}; {_MERGE}")
@@ -104,6 +112,10 @@ def _keep_scores_from(database: duckdb.DuckDBPyConnection, min_score: float) -> 
     too_low = f"score < '{float(min_score)}'::DOUBLE"
     database.execute(f"CREATE VIEW kept AS FROM statements WHERE ({too_low}) IS NOT TRUE")
     if min_score > 0:
-        logger.info(f"left out {count_rows(database, f'statements WHERE {too_low}'):,} triple(s) below {min_score}")
+        logger.info(
+            f"left out {count_rows(database, f'statements WHERE {too_low}'):,} triple(s) below {min_score}"
+        )
         if unscored := count_rows(database, "statements WHERE score IS NULL"):
-            logger.warning(f"kept {unscored:,} triple(s) that have no score to compare with --min-score")
+            logger.warning(
+                f"kept {unscored:,} triple(s) that have no score to compare with --min-score"
+            )

@@ -18,5 +18,7 @@ def choose_format(out: Path, requested: str | None) -> str:
             f"End the name in one of {', '.join(SUFFIXES)}, or give --format {'|'.join(FORMATS)}."
         )
     if implied not in (None, chosen):
-        raise InputError(f"{out}: the suffix means {implied}, but --format is {chosen}. Change one of them.")
+        raise InputError(
+            f"{out}: the suffix means {implied}, but --format is {chosen}. Change one of them."
+        )
     return chosen

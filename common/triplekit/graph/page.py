@@ -46,8 +46,15 @@ def write_page(database: duckdb.DuckDBPyConnection, path: Path) -> None:
     triples, rows = [], []
     edges = database.execute(_EDGES).fetchall()
     for source, source_type, relation, target, target_type, count, score, evidence in edges:
-        triples.append(Triple(Entity(source, type=source_type), relation, Entity(target, type=target_type)))
-        cells = [*map(escape_text, (source, relation, target)), f"{count:,}", _score(score), _details(evidence, count)]
+        triples.append(
+            Triple(Entity(source, type=source_type), relation, Entity(target, type=target_type))
+        )
+        cells = [
+            *map(escape_text, (source, relation, target)),
+            f"{count:,}",
+            _score(score),
+            _details(evidence, count),
+        ]
         rows.append(f"<tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>\n")
     path.write_text(
         f"{_HEAD}<h1>Knowledge graph: {count_rows(database, 'nodes')} nodes, {len(edges)} edges</h1>\n"
@@ -65,7 +72,9 @@ def _refuse_if_large(database: duckdb.DuckDBPyConnection) -> None:
     if first_too_many is None:
         return
     (score,) = first_too_many
-    filtering = f"Give a --min-score above {score}, pass" if score is not None and score < 1 else "Pass"
+    filtering = (
+        f"Give a --min-score above {score}, pass" if score is not None and score < 1 else "Pass"
+    )
     raise InputError(
         f"the graph has {count_rows(database, 'edges'):,} edges, and the HTML view draws at most {MAX_EDGES}. "
         f"{filtering} fewer records, or choose another --format."
@@ -81,6 +90,12 @@ def _details(evidence: list[tuple], count: int) -> str:
     lines = []
     for document, subject_start, subject_end, object_start, object_end, score in evidence:
         spans = {"subject": (subject_start, subject_end), "object": (object_start, object_end)}
-        parts = [f"{role} {start}:{end}" for role, (start, end) in spans.items() if None not in (start, end)]
-        lines.append(f"<div>{', '.join(filter(None, [escape_text(document), *parts, _score(score)]))}</div>")
+        parts = [
+            f"{role} {start}:{end}"
+            for role, (start, end) in spans.items()
+            if None not in (start, end)
+        ]
+        lines.append(
+            f"<div>{', '.join(filter(None, [escape_text(document), *parts, _score(score)]))}</div>"
+        )
     return f"<details><summary>{summary}</summary>{''.join(lines)}</details>"

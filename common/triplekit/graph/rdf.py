@@ -24,7 +24,10 @@ SELECT *, concat('<urn:triplekit:entity:', url_encode(type) || ':', url_encode(k
 
 def write_rdf(database: duckdb.DuckDBPyConnection, path: Path) -> None:
     syntax = _NTriples() if path.name.lower().endswith((".nt", ".nt.gz")) else _Turtle()
-    entity = {"rdf:type": f"coalesce(iri('type', type), '{syntax.term('tk:Entity')}')", "rdfs:label": "literal(name)"}
+    entity = {
+        "rdf:type": f"coalesce(iri('type', type), '{syntax.term('tk:Entity')}')",
+        "rdfs:label": "literal(name)",
+    }
     entity["tk:mentions"] = syntax.integer("mentions")
     edge = {
         "rdf:subject": "s.iri",
@@ -89,6 +92,7 @@ class _NTriples(_Turtle):
 
     def describe(self, subject: str, properties: dict[str, str]) -> str:
         lines = ", ".join(
-            f"{subject} || ' {self.term(name)} ' || {value} || ' .'" for name, value in properties.items()
+            f"{subject} || ' {self.term(name)} ' || {value} || ' .'"
+            for name, value in properties.items()
         )
         return f"concat_ws(chr(10), {lines})"

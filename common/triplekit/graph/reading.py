@@ -16,7 +16,13 @@ from triplekit.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-SHARD_SUFFIXES = (".jsonl", ".jsonl.gz", ".json", ".json.gz", ".parquet")  # Ray and Spark call JSON Lines ".json".
+SHARD_SUFFIXES = (
+    ".jsonl",
+    ".jsonl.gz",
+    ".json",
+    ".json.gz",
+    ".parquet",
+)  # Ray and Spark call JSON Lines ".json".
 MAX_LINE_BYTES = 128 * 2**20
 
 # Values are parsed as JSON and checked, because DuckDB's casts would turn a wrong one into NULL or round it.
@@ -96,13 +102,19 @@ def find_shards(predictions: Path) -> dict[str, Path]:
             "Name what `triplekit predict --out` wrote."
         )
     if others:
-        logger.warning("left out %d file(s) that are not JSON Lines or Parquet, such as %s", len(others), others[0])
+        logger.warning(
+            "left out %d file(s) that are not JSON Lines or Parquet, such as %s",
+            len(others),
+            others[0],
+        )
     return shards
 
 
 def load_statements(database: duckdb.DuckDBPyConnection, shards: dict[str, Path]) -> None:
     database.execute(_SETUP)
-    for number, (name, path) in enumerate(tqdm(shards.items(), unit="file", delay=2, leave=False, disable=None)):
+    for number, (name, path) in enumerate(
+        tqdm(shards.items(), unit="file", delay=2, leave=False, disable=None)
+    ):
         pattern = glob.escape(str(path.absolute()))  # DuckDB reads every path as a pattern.
         insert = _INSERT % (_PARQUET if _is_parquet(path) else _JSON_LINES)
         try:
@@ -136,7 +148,11 @@ def _raise_first_problem(database: duckdb.DuckDBPyConnection, paths: Sequence[Pa
 def _find_line(path: Path, position: int) -> tuple[int, bytes]:
     """DuckDB counts records, and people count lines, blank ones too."""
     with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-        records = ((number, line) for number, line in enumerate(file, 1) if line.removeprefix(BOM_UTF8).strip())
+        records = (
+            (number, line)
+            for number, line in enumerate(file, 1)
+            if line.removeprefix(BOM_UTF8).strip()
+        )
         return next(itertools.islice(records, position - 1, None))
 
 

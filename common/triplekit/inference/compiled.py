@@ -27,7 +27,9 @@ class CompiledNetwork:
         self._lengths = [*(length for length in _LENGTHS if length < max_length), max_length]
         # The tokens in a full batch, and what a batch costs besides its tokens, counted in tokens.
         on_cpu = (512, 48) if network.backbone.hidden_dim >= 768 else (1024, 128)
-        self._batch_tokens, self._overhead = (16384, 4096) if tf.config.list_logical_devices("GPU") else on_cpu
+        self._batch_tokens, self._overhead = (
+            (16384, 4096) if tf.config.list_logical_devices("GPU") else on_cpu
+        )
         self._encode = compiled_encode(network, xla)
         signature = [_VECTOR, _VECTOR, _VECTOR, tf.TensorSpec((), tf.float32)]
         self.read_batch = tf.function(self._read_batch, input_signature=signature, autograph=False)
@@ -39,7 +41,9 @@ class CompiledNetwork:
             narrow_for_inference(network.backbone, precision)
         return cls(network, config.windowing.max_length, xla)
 
-    def _read_batch(self, token_ids: tf.Tensor, starts: tf.Tensor, lengths: tf.Tensor, threshold: tf.Tensor) -> Tensors:
+    def _read_batch(
+        self, token_ids: tf.Tensor, starts: tf.Tensor, lengths: tf.Tensor, threshold: tf.Tensor
+    ) -> Tensors:
         """Reads the first windows, as many as fill a batch. Each lies in `token_ids` at its start, for its length.
 
         Returns `overflow` for each window read, and for each triple found its `window`, `spans`, `relation`, `score`
@@ -51,18 +55,25 @@ class CompiledNetwork:
         count = tf.minimum(rows, tf.size(lengths))
         spare_rows = [[0, rows - count]]
         mask = tf.sequence_mask(tf.pad(lengths[:count], spare_rows), length, tf.int32)
-        batch = mask * tf.gather(token_ids, mask * (tf.pad(starts[:count], spare_rows)[:, None] + tf.range(length)))
+        batch = mask * tf.gather(
+            token_ids, mask * (tf.pad(starts[:count], spare_rows)[:, None] + tf.range(length))
+        )
         decoded = self.network.extract(batch, mask, threshold, self._encode)
         decoded.setdefault("types", tf.zeros_like(decoded["spans"][..., :2]))
         filled = tf.cast(tf.where(decoded["score"][:count] > 0), tf.int32)
-        triples = {name: tf.gather_nd(decoded[name], filled) for name in ("spans", "relation", "score", "types")}
+        triples = {
+            name: tf.gather_nd(decoded[name], filled)
+            for name in ("spans", "relation", "score", "types")
+        }
         return {**triples, "window": filled[:, 0], "overflow": decoded["overflow"][:count]}
 
     def _rows(self, lengths: tf.Tensor, length: tf.Tensor) -> tf.Tensor:
         """A full batch or, of a few windows, the number of rows that reads real tokens at the least cost."""
         full = tf.maximum(1, self._batch_tokens // length)
         choices = tf.minimum(tf.stack([*_ROWS, full]), full)
-        real_tokens = tf.gather(tf.cumsum(lengths[:full]), tf.minimum(choices, tf.size(lengths)) - 1)
+        real_tokens = tf.gather(
+            tf.cumsum(lengths[:full]), tf.minimum(choices, tf.size(lengths)) - 1
+        )
         cheapest = choices[tf.argmax(real_tokens / (choices * length + self._overhead))]
         return tf.where(tf.size(lengths) <= _FEW_WINDOWS, cheapest, full)
 
@@ -75,7 +86,9 @@ class CompiledNetwork:
         token_ids = tf.constant(np.fromiter(itertools.chain.from_iterable(windows), "int32"))
         waiting = np.argsort(-lengths, kind="stable")
         while len(waiting):
-            results = self.read_batch(token_ids, starts[waiting], lengths[waiting], np.float32(threshold))
+            results = self.read_batch(
+                token_ids, starts[waiting], lengths[waiting], np.float32(threshold)
+            )
             members, waiting = np.split(waiting, [results["overflow"].shape[0]])
             yield members, {name: tensor.numpy() for name, tensor in results.items()}
 

@@ -23,7 +23,9 @@ def compiled_encode(network: TripleNetwork, xla: bool) -> Callable[[tf.Tensor, t
     if not (blocks := transformer_blocks(backbone)):
         return compiled(network.encode, TOKENS, TOKENS)
 
-    def any_block(tokens: tf.Tensor, padding_mask: tf.Tensor, weights: list[tf.Tensor]) -> tf.Tensor:
+    def any_block(
+        tokens: tf.Tensor, padding_mask: tf.Tensor, weights: list[tf.Tensor]
+    ) -> tf.Tensor:
         with keras.StatelessScope(list(zip(blocks[0].weights, weights, strict=True))):
             return blocks[0](tokens, padding_mask=padding_mask)
 
@@ -36,7 +38,11 @@ def compiled_encode(network: TripleNetwork, xla: bool) -> Callable[[tf.Tensor, t
     def encode(token_ids: tf.Tensor, padding_mask: tf.Tensor) -> Tensors:
         tokens, _ = embed(backbone_inputs(backbone, token_ids, padding_mask))
         for block in blocks:
-            tokens = run_block(tokens, padding_mask, [tf.convert_to_tensor(weight.value) for weight in block.weights])
+            tokens = run_block(
+                tokens,
+                padding_mask,
+                [tf.convert_to_tensor(weight.value) for weight in block.weights],
+            )
         return run_heads(tokens, padding_mask)
 
     return encode

@@ -45,7 +45,11 @@ def evaluate(
 
 
 def predict_labelled(
-    run: PathLike, dataset: PathLike | None, test: PathLike | None, precision: str, threshold: float | None
+    run: PathLike,
+    dataset: PathLike | None,
+    test: PathLike | None,
+    precision: str,
+    threshold: float | None,
 ) -> Predictions:
     opened = open_run(run, precision, threshold)
     if (dataset is None) == (test is None):
@@ -54,7 +58,9 @@ def predict_labelled(
     if path is None:
         raise InputError(f"{dataset} has no file named like test.jsonl. Name the file with --test.")
     if opened.config.training["sources"]["dev"] == str(Path(path).resolve()):
-        logger.warning("The run's epoch and threshold were chosen on %s, so this score flatters it.", path)
+        logger.warning(
+            "The run's epoch and threshold were chosen on %s, so this score flatters it.", path
+        )
     ledger = Ledger()
     gold = read_labelled(os.fspath(path), ledger, require_triples=False)
     ledger.warn()
@@ -62,4 +68,6 @@ def predict_labelled(
         logger.warning("%s has no triple, so only its false alarms mean anything.", path)
     warn_of_unknown_relations("test", gold, set(opened.config.relations))
     predicted = Extractor.of(opened).extract([record.text for record in gold])
-    return Predictions(gold, list(map(in_whole_tokens, gold, predicted, strict=True)), opened.folder.read_facts())
+    return Predictions(
+        gold, list(map(in_whole_tokens, gold, predicted, strict=True)), opened.folder.read_facts()
+    )

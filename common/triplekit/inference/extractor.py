@@ -79,19 +79,30 @@ class Extractor:
         while group := list(itertools.islice(checked, _TEXTS_AT_ONCE)):
             yield from self._extract_group(group, threshold)
 
-    def _extract_group(self, texts: Sequence[str], threshold: float) -> Iterator[tuple[list[Triple], bool]]:
+    def _extract_group(
+        self, texts: Sequence[str], threshold: float
+    ) -> Iterator[tuple[list[Triple], bool]]:
         tokenized = self.tokenizer.tokenize(texts)
         found: list[dict[tuple, Triple]] = [{} for _ in texts]
         is_complete = [True] * len(texts)
         split = self.config.windowing.split
-        windows = ((owner, window) for owner, tokens in enumerate(tokenized) for window in split(tokens))
+        windows = (
+            (owner, window) for owner, tokens in enumerate(tokenized) for window in split(tokens)
+        )
         while group := list(itertools.islice(windows, _WINDOWS_AT_ONCE)):
-            ids = [self.tokenizer.window_ids(tokenized[owner], window.start, window.stop) for owner, window in group]
+            ids = [
+                self.tokenizer.window_ids(tokenized[owner], window.start, window.stop)
+                for owner, window in group
+            ]
             for members, decoded in self._network.read(ids, threshold):
                 for member in members[decoded["overflow"]]:
                     is_complete[group[member][0]] = False
-                columns = [decoded[name].tolist() for name in ("spans", "relation", "score", "types")]
-                for member, *token_triple in zip(members[decoded["window"]].tolist(), *columns, strict=True):
+                columns = [
+                    decoded[name].tolist() for name in ("spans", "relation", "score", "types")
+                ]
+                for member, *token_triple in zip(
+                    members[decoded["window"]].tolist(), *columns, strict=True
+                ):
                     owner, window = group[member]
                     if triple := self._triple(tokenized[owner], window, *token_triple):
                         _keep_best(found[owner], triple)
@@ -99,11 +110,21 @@ class Extractor:
             yield Triples((triples[key] for key in sorted(triples)), text), complete
 
     def _triple(
-        self, tokens: Tokens, window: Window, spans: list[int], relation: int, score: float, types: list[int]
+        self,
+        tokens: Tokens,
+        window: Window,
+        spans: list[int],
+        relation: int,
+        score: float,
+        types: list[int],
     ) -> Triple | None:
         if not (characters := window.characters(tokens, spans)):
             return None
-        names = [self.config.entity_types[index] for index in types] if self.config.entity_types else [None, None]
+        names = (
+            [self.config.entity_types[index] for index in types]
+            if self.config.entity_types
+            else [None, None]
+        )
         subject, object_ = (
             Entity(tokens.text[start:end], start, end, name)
             for (start, end), name in zip(characters, names, strict=True)
@@ -122,7 +143,9 @@ def _checked(number: int, text: str) -> str:
     if not isinstance(text, str):
         raise InputError(f"Text {number} is of type {type(text).__name__}, not str.")
     if len(text) > MAX_CHARACTERS:
-        raise InputError(f"Text {number} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. Split it.")
+        raise InputError(
+            f"Text {number} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. Split it."
+        )
     try:
         text.encode()
     except UnicodeEncodeError as error:

@@ -25,20 +25,30 @@ def cpu_has_bfloat16() -> bool:
 def narrow_for_inference(backbone: keras.Model, precision: str) -> None:
     """Replaces each kernel by a "bfloat16" or an "int8" one. The network can no longer be trained or saved as a run."""
     for layer, inputs in _projections(backbone):
-        rows = view(layer.kernel).reshape(inputs, -1).T  # A row for each output is the layout that XLA reads fastest.
+        rows = (
+            view(layer.kernel).reshape(inputs, -1).T
+        )  # A row for each output is the layout that XLA reads fastest.
         layer._untrack_variable(layer._kernel)
-        layer._kernel = None  # `del` would run the garbage collector, which takes longer than all the rest.
+        layer._kernel = (
+            None  # `del` would run the garbage collector, which takes longer than all the rest.
+        )
         layer._tracker.unlock()
-        layer.call = _call_with(layer, inputs, {"int8": _int8, "bfloat16": _bfloat16}[precision](layer, rows))
+        layer.call = _call_with(
+            layer, inputs, {"int8": _int8, "bfloat16": _bfloat16}[precision](layer, rows)
+        )
 
 
 def narrow_for_training(backbone: keras.Model) -> None:
     """Training steps multiply in bfloat16, forwards and backwards. The weights, and prediction, stay float32."""
     for layer, inputs in _projections(backbone):
 
-        def call(x: tf.Tensor, training: bool = False, layer: keras.Layer = layer, inputs: int = inputs) -> tf.Tensor:
+        def call(
+            x: tf.Tensor, training: bool = False, layer: keras.Layer = layer, inputs: int = inputs
+        ) -> tf.Tensor:
             multiply = _trainable_product if training else tf.matmul
-            return _call_with(layer, inputs, lambda flat: multiply(flat, tf.reshape(layer.kernel, (inputs, -1))))(x)
+            return _call_with(
+                layer, inputs, lambda flat: multiply(flat, tf.reshape(layer.kernel, (inputs, -1)))
+            )(x)
 
         layer.call = call
 
@@ -53,14 +63,18 @@ def _projections(backbone: keras.Model) -> Iterator[tuple[keras.Layer, int]]:
 
 def _call_with(layer: keras.Layer, inputs: int, product: Product) -> Callable[..., tf.Tensor]:
     def call(x: tf.Tensor, training: bool = False) -> tf.Tensor:
-        flat = layer.activation(product(tf.reshape(x, (-1, inputs))) + tf.reshape(layer.bias, (-1,)))
+        flat = layer.activation(
+            product(tf.reshape(x, (-1, inputs))) + tf.reshape(layer.bias, (-1,))
+        )
         return tf.reshape(flat, (tf.shape(x)[0], tf.shape(x)[1], *layer.bias.shape))
 
     return call
 
 
 def _constant_weight(layer: keras.Layer, values: tf.Tensor) -> keras.Variable:
-    return layer.add_weight(values.shape, lambda *_, **__: values, values.dtype.name, trainable=False, autocast=False)
+    return layer.add_weight(
+        values.shape, lambda *_, **__: values, values.dtype.name, trainable=False, autocast=False
+    )
 
 
 def _int8(layer: keras.Layer, rows: np.ndarray) -> Product:
@@ -74,7 +88,9 @@ def _int8(layer: keras.Layer, rows: np.ndarray) -> Product:
 
     def product(flat: tf.Tensor) -> tf.Tensor:
         whole, scale = rounded(flat)
-        sums = tf.matmul(whole, tf.convert_to_tensor(kernel), transpose_b=True, output_type=tf.int32)
+        sums = tf.matmul(
+            whole, tf.convert_to_tensor(kernel), transpose_b=True, output_type=tf.int32
+        )
         return tf.cast(sums, tf.float32) * scale * tf.reshape(kernel_scale, (-1,))
 
     return product
@@ -82,7 +98,9 @@ def _int8(layer: keras.Layer, rows: np.ndarray) -> Product:
 
 def _bfloat16(layer: keras.Layer, rows: np.ndarray) -> Product:
     kernel = _constant_weight(layer, tf.cast(rows, tf.bfloat16))
-    return lambda flat: _multiply(tf.cast(flat, tf.bfloat16), tf.convert_to_tensor(kernel), transposed=True)
+    return lambda flat: _multiply(
+        tf.cast(flat, tf.bfloat16), tf.convert_to_tensor(kernel), transposed=True
+    )
 
 
 def _multiply(left: tf.Tensor, right: tf.Tensor, transposed: bool = False) -> tf.Tensor:

@@ -19,4 +19,7 @@ class Triples(list[Triple]):
 class Results(list[list[Triple]]):
     def _repr_html_(self) -> str:
         note = f"<p>The first {_SHOWN} of {len(self):,} texts.</p>" if len(self) > _SHOWN else ""
-        return "".join(each._repr_html_() for each in self[:_SHOWN] if isinstance(each, Triples)) + note
+        return (
+            "".join(each._repr_html_() for each in self[:_SHOWN] if isinstance(each, Triples))
+            + note
+        )

@@ -13,35 +13,68 @@ def format_profile(profile: dict[str, Any], in_full: bool = False) -> str:
     columns = [_overview(split) for split in splits.values()]
     rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
     blocks = [
-        tabulate(rows, ["", *splits], disable_numparse=True, colalign=["left"] + ["right"] * len(splits)),
+        tabulate(
+            rows, ["", *splits], disable_numparse=True, colalign=["left"] + ["right"] * len(splits)
+        ),
         f"Tokens are those of {profile['backbone']}, in windows of at most {profile['max_length']}.",
-        "\n".join(f"Texts in both {pair}: {count}" for pair, count in profile["shared_texts"].items()),
+        "\n".join(
+            f"Texts in both {pair}: {count}" for pair, count in profile["shared_texts"].items()
+        ),
         _counts("relation", {name: split["relations"] for name, split in splits.items()}, limit),
-        _counts("entity type", {name: split["entity_types"] for name, split in splits.items()}, limit),
+        _counts(
+            "entity type", {name: split["entity_types"] for name, split in splits.items()}, limit
+        ),
     ]
     entries = [entry for split in splits.values() for entry in split["labels"]]
     for outcome in ("lost", "repaired", "skipped"):
-        lines = [f"  {e['place']}: {e['reason']}: {e['detail']}" for e in entries if e["outcome"] == outcome]
+        lines = [
+            f"  {e['place']}: {e['reason']}: {e['detail']}"
+            for e in entries
+            if e["outcome"] == outcome
+        ]
         if lines:
-            blocks.append("\n".join([f"{outcome.capitalize()} labels:", *lines[:limit]]) + _rest(len(lines), limit))
+            blocks.append(
+                "\n".join([f"{outcome.capitalize()} labels:", *lines[:limit]])
+                + _rest(len(lines), limit)
+            )
     return "\n\n".join(filter(None, blocks))
 
 
 def _overview(split: dict[str, Any]) -> dict[str, Any]:
-    counted = ("texts", "triples", "texts_without_triples", "repeated_texts", "windows", "unknown_tokens")
+    counted = (
+        "texts",
+        "triples",
+        "texts_without_triples",
+        "repeated_texts",
+        "windows",
+        "unknown_tokens",
+    )
     return {
         **{name.replace("_", " "): split[name] for name in counted},
-        **{f"tokens in a text, {name.replace('_', ' ')}": value for name, value in split["tokens"].items()},
+        **{
+            f"tokens in a text, {name.replace('_', ' ')}": value
+            for name, value in split["tokens"].items()
+        },
         **{f"{name} texts": count for name, count in split["overlap"].items()},
         **{f"labels {outcome}": split[outcome] for outcome in ("lost", "repaired", "skipped")},
-        **{f"best possible F1, {model}": f"{100 * f1:.1f}" for model, f1 in split["best_f1"].items()},
+        **{
+            f"best possible F1, {model}": f"{100 * f1:.1f}"
+            for model, f1 in split["best_f1"].items()
+        },
     }
 
 
 def _counts(title: str, by_split: dict[str, dict[str, int]], limit: int | None) -> str:
     total = sum(map(Counter, by_split.values()), Counter[str]())
-    rows = [[name, *(counts.get(name, 0) for counts in by_split.values())] for name, _ in total.most_common(limit)]
-    return tabulate(rows, [title, *by_split], disable_numparse=[0]) + _rest(len(total), limit) if rows else ""
+    rows = [
+        [name, *(counts.get(name, 0) for counts in by_split.values())]
+        for name, _ in total.most_common(limit)
+    ]
+    return (
+        tabulate(rows, [title, *by_split], disable_numparse=[0]) + _rest(len(total), limit)
+        if rows
+        else ""
+    )
 
 
 def _rest(count: int, limit: int | None) -> str:

@@ -33,21 +33,37 @@ def profile(source: str, backbone: str | None, recipe: Recipe) -> dict[str, Any]
     """The keys are listed in docs/your-data.md."""
     paths = _splits(source)
     ledgers = {name: Ledger() for name in paths}
-    splits = {name: read_labelled(paths[name], ledgers[name], require_triples=name != "test") for name in paths}
+    splits = {
+        name: read_labelled(paths[name], ledgers[name], require_triples=name != "test")
+        for name in paths
+    }
     backbone = backbone or default_backbone(source)
     known_texts = (record.text for record in next(iter(splits.values())))
-    tokenizer = describe_lstm(known_texts, None)[1] if backbone == LSTM else pretrained.load_tokenizer(backbone)
-    described = {name: _describe(records, tokenizer, recipe, ledgers[name]) for name, records in splits.items()}
-    warn_of_negative_labels({relation for split in described.values() for relation in split["relations"]})
+    tokenizer = (
+        describe_lstm(known_texts, None)[1]
+        if backbone == LSTM
+        else pretrained.load_tokenizer(backbone)
+    )
+    described = {
+        name: _describe(records, tokenizer, recipe, ledgers[name])
+        for name, records in splits.items()
+    }
+    warn_of_negative_labels(
+        {relation for split in described.values() for relation in split["relations"]}
+    )
     if "train" in splits:
         for name in ("dev", "test"):
-            warn_of_unknown_relations(name, splits.get(name, []), set(described["train"]["relations"]))
+            warn_of_unknown_relations(
+                name, splits.get(name, []), set(described["train"]["relations"])
+            )
     texts = {name: {record.text for record in records} for name, records in splits.items()}
     return {
         "backbone": backbone,
         "max_length": recipe.max_length,
         "splits": {name: {"path": str(paths[name]), **described[name]} for name in paths},
-        "shared_texts": {f"{a} and {b}": len(texts[a] & texts[b]) for a, b in itertools.combinations(texts, 2)},
+        "shared_texts": {
+            f"{a} and {b}": len(texts[a] & texts[b]) for a, b in itertools.combinations(texts, 2)
+        },
     }
 
 
@@ -56,7 +72,9 @@ def _splits(source: str) -> dict[str, Path]:
     if Path(source).is_file() or source == "-":
         return {"data": Path(source)}
     if source not in NAMES and not Path(source).exists():
-        raise InputError(f"{source} is not a file, a folder or a known dataset. The known ones are {', '.join(NAMES)}.")
+        raise InputError(
+            f"{source} is not a file, a folder or a known dataset. The known ones are {', '.join(NAMES)}."
+        )
     paths, failures = {}, []
     for split in SPLITS:
         try:
@@ -71,12 +89,21 @@ def _splits(source: str) -> dict[str, Path]:
     return paths or {"data": Path(source)}
 
 
-def _describe(records: Sequence[Record], tokenizer: Tokenizer, recipe: Recipe, ledger: Ledger) -> dict[str, Any]:
+def _describe(
+    records: Sequence[Record], tokenizer: Tokenizer, recipe: Recipe, ledger: Ledger
+) -> dict[str, Any]:
     data = make_examples(records, tokenizer, recipe, ledger)
     triples = [triple for record in records for triple in record.triples]
-    types = Counter(entity.type for triple in triples for entity in (triple.subject, triple.object) if entity.type)
+    types = Counter(
+        entity.type
+        for triple in triples
+        for entity in (triple.subject, triple.object)
+        if entity.type
+    )
     overlap = Counter(name for record in records for name in overlap_classes(record.triples))
-    lengths = np.percentile([len(tokens) for tokens in data.tokens] or [0], [50, 95, 100], method="higher").tolist()
+    lengths = np.percentile(
+        [len(tokens) for tokens in data.tokens] or [0], [50, 95, 100], method="higher"
+    ).tolist()
     unknown_id = tokenizer.backend.token_to_id("[UNK]") or tokenizer.backend.token_to_id("<unk>")
     return {
         "texts": len(records),

@@ -65,7 +65,9 @@ def predict_chunk(
         records.append(replace(record, triples=tuple(in_whole_tokens(record, triples))))
         if not is_complete:
             incomplete.append(record.place)
-    tally = Tally(len(records), sum(len(record.triples) for record in records), len(rejected), len(incomplete))
+    tally = Tally(
+        len(records), sum(len(record.triples) for record in records), len(rejected), len(incomplete)
+    )
     return records, Notes(tally, rejected, incomplete)
 
 

@@ -28,10 +28,16 @@ class Pool(NamedTuple):
 def connected(address: str) -> Iterator[None]:
     """Ray reads some of these settings when it is imported, so call this first."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # Or Ray Data logs an error about its own arguments.
+    os.environ.setdefault(
+        "RAY_BACKEND_LOG_LEVEL", "fatal"
+    )  # Or Ray Data logs an error about its own arguments.
     if address == LOCAL:
-        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # On every system, this keeps Ray on loopback.
-        os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)  # Workers find a checkout that is not installed.
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = (
+            "0"  # On every system, this keeps Ray on loopback.
+        )
+        os.environ["PYTHONPATH"] = os.pathsep.join(
+            sys.path
+        )  # Workers find a checkout that is not installed.
     import ray
 
     try:
@@ -73,5 +79,9 @@ def _share(counts: Sequence[int], workers: int) -> float:
     """The most of a resource that each worker can have, given that none spans two nodes."""
     if not any(counts):  # A cluster that has yet to scale up.
         return 1
-    whole = (share for share in range(max(counts), 0, -1) if sum(count // share for count in counts) >= workers)
+    whole = (
+        share
+        for share in range(max(counts), 0, -1)
+        if sum(count // share for count in counts) >= workers
+    )
     return next(whole, math.floor(1000 / math.ceil(workers / sum(counts))) / 1000)

@@ -41,7 +41,10 @@ class Inputs:
             except UnreadableFile as error:  # Such as a compressed file that is cut short.
                 if not has_begun:
                     raise
-                yield Rejected(error.rejected.place, f"{error.rejected.reason}. The rest of the file was not read")
+                yield Rejected(
+                    error.rejected.place,
+                    f"{error.rejected.reason}. The rest of the file was not read",
+                )
 
     @property
     def has_pipe(self) -> bool:
@@ -59,7 +62,9 @@ class Inputs:
         return {"input": digest.hexdigest(), "--column": self.column or "not given"}
 
 
-def find_inputs(sources: Sequence[str], texts: Sequence[str], column: str | None, out: Path | None) -> Inputs:
+def find_inputs(
+    sources: Sequence[str], texts: Sequence[str], column: str | None, out: Path | None
+) -> Inputs:
     """Refuses what would stop the job later, or make it write over an input. No `out` means standard output."""
     for number, text in enumerate(texts, 1):
         if has_surrogate(text):
@@ -73,7 +78,9 @@ def find_inputs(sources: Sequence[str], texts: Sequence[str], column: str | None
         if output := output_holding(file):
             earlier_outputs[output] = None
         # The shell has made the empty file of `predict RUN folder > folder/out.jsonl` by now.
-        return bool(output) or (not out and _inode(file.path) in written and not file.path.stat().st_size)
+        return bool(output) or (
+            not out and _inode(file.path) in written and not file.path.stat().st_size
+        )
 
     files = find_files(sources, skip=is_output)
     for output in earlier_outputs:

@@ -34,12 +34,18 @@ def predict_to_stream(model: Model, inputs: Inputs, stream: IO[str]) -> Tally:
     return progress.finish()
 
 
-def predict_to_file(model: Model, inputs: Inputs, out: Path, *, resume: bool = False, overwrite: bool = False) -> Tally:
+def predict_to_file(
+    model: Model, inputs: Inputs, out: Path, *, resume: bool = False, overwrite: bool = False
+) -> Tally:
     """Each chunk is appended and synced before the state counts it, so a crash at any point loses one chunk at most."""
     if out.is_dir():
-        raise InputError(f"{out}: this is a folder. Name a file, such as {out / 'predictions.jsonl'}")
+        raise InputError(
+            f"{out}: this is a folder. Name a file, such as {out / 'predictions.jsonl'}"
+        )
     if suffix_of(out) in (".parquet", ".csv", ".tsv", ".zst", ".zip"):
-        raise InputError(f"{out}: the output is JSON Lines. End its name in .jsonl or .jsonl.gz (--ray writes Parquet)")
+        raise InputError(
+            f"{out}: the output is JSON Lines. End its name in .jsonl or .jsonl.gz (--ray writes Parquet)"
+        )
     workspace = Workspace(out)
     with workspace.locked():
         identity = {"--shard-format": "not in use", **model.identity(), **inputs.identity()}
@@ -57,7 +63,9 @@ def predict_to_file(model: Model, inputs: Inputs, out: Path, *, resume: bool = F
                 records, notes = predict_chunk(extractor, model.threshold, chunk)
                 content = compressed(json_lines(records), out)
                 state.output_size = _write_at(workspace.partial_output, state.output_size, content)
-                state.rejects_size = _write_at(workspace.partial_rejects, state.rejects_size, notes.rejects_lines())
+                state.rejects_size = _write_at(
+                    workspace.partial_rejects, state.rejects_size, notes.rejects_lines()
+                )
                 state.tally += notes.tally
                 state.items_digest = _digest(state.items_digest, chunk)
                 workspace.save(state)
@@ -86,7 +94,9 @@ def _catch_up(workspace: Workspace, state: State, chunks: Iterator[list[Item]]) 
     if digest != state.items_digest or (state.is_complete and next(chunks, None)):
         raise workspace.cannot_resume("the input changed in its texts or ids")
     done = f"{state.tally.records:,} records"
-    logger.info(f"The job had finished, with {done}." if state.is_complete else f"Resuming after {done}.")
+    logger.info(
+        f"The job had finished, with {done}." if state.is_complete else f"Resuming after {done}."
+    )
 
 
 def _digest(before: str, chunk: Iterable[Item]) -> str:

@@ -23,7 +23,9 @@ class Progress:
         self.tally = self._at_start = done or Tally()
         self._rejects = rejects
         self._started = self._last_line = time.monotonic()
-        self._bar = tqdm(initial=self.tally.records, unit=" records", delay=2, leave=False, disable=None)
+        self._bar = tqdm(
+            initial=self.tally.records, unit=" records", delay=2, leave=False, disable=None
+        )
 
     def over[T](self, work: Iterable[T]) -> Iterator[T]:
         """Shows the counter while `work` lasts, and clears its line however that ends."""
@@ -36,7 +38,10 @@ class Progress:
             for rejected in notes.rejected[:shown]:
                 logger.warning("rejected %s", rejected)
             for place in notes.incomplete:
-                logger.warning("%s: more candidates than the decoder weighs, so the weakest were left out", place)
+                logger.warning(
+                    "%s: more candidates than the decoder weighs, so the weakest were left out",
+                    place,
+                )
         self.tally += notes.tally
         self._bar.update(notes.tally.records)
         if self._bar.disable and time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
@@ -47,14 +52,23 @@ class Progress:
         self._bar.close()
         tally = self.tally
         speed = f", {self._speed()}" if tally.records > self._at_start.records else ""
-        logger.info("Wrote %s with %s%s.", _counted(tally.records, "record"), _counted(tally.triples, "triple"), speed)
+        logger.info(
+            "Wrote %s with %s%s.",
+            _counted(tally.records, "record"),
+            _counted(tally.triples, "triple"),
+            speed,
+        )
         if tally.incomplete:
             logger.warning(
                 "The weakest candidates were left out in %s. Raise --threshold, or train for longer.",
                 _counted(tally.incomplete, "record"),
             )
         if tally.rejected:
-            where = f"{self._rejects} gives each place and reason" if self._rejects else "They are listed above"
+            where = (
+                f"{self._rejects} gives each place and reason"
+                if self._rejects
+                else "They are listed above"
+            )
             logger.warning("Rejected records or files: %s. %s.", f"{tally.rejected:,}", where)
         return tally
 

@@ -58,14 +58,25 @@ def predict_to_shards(
     if not all(map(importlib.util.find_spec, ("ray", "pyarrow"))):
         raise TriplekitError('--ray needs Ray Data. In the checkout, run: pip install ".[ray]"')
     if inputs.texts or inputs.has_pipe:
-        raise InputError("--ray reads files and folders, not --text or a pipe. Save the texts in a file")
+        raise InputError(
+            "--ray reads files and folders, not --text or a pipe. Save the texts in a file"
+        )
     shards.check_replaceable(out)
     workspace = Workspace(out)
     model = replace(model, run=model.run.absolute())
-    job = _Job(model, model.identity(), shard_format, workspace.partial_output, workspace.scratch / "done", Path.cwd())
+    job = _Job(
+        model,
+        model.identity(),
+        shard_format,
+        workspace.partial_output,
+        workspace.scratch / "done",
+        Path.cwd(),
+    )
     with workspace.locked():
         identity = {"--shard-format": shard_format, **job.model_identity, **inputs.identity()}
-        identity["input's paths"] = json.dumps(sorted({str(file.folder or file.path) for file in inputs.files}))
+        identity["input's paths"] = json.dumps(
+            sorted({str(file.folder or file.path) for file in inputs.files})
+        )
         state = workspace.saved_state(identity, resume=resume, overwrite=overwrite)
         if state and state.is_complete:
             progress = Progress(workspace.rejects, state.tally)
@@ -73,11 +84,16 @@ def predict_to_shards(
             with cluster.connected(address):
                 state = state or workspace.start(identity, may_replace=overwrite)
                 job.shards.mkdir(parents=True, exist_ok=True)
-                progress = Progress(workspace.rejects, sum((tally for tally, _ in _receipts(job)), Tally()))
+                progress = Progress(
+                    workspace.rejects, sum((tally for tally, _ in _receipts(job)), Tally())
+                )
                 for name, notes in progress.over(_run(job, inputs, workers)):
                     if (job.receipts / name).exists():  # A retry may report a shard again.
                         continue
-                    receipt = {"tally": asdict(notes.tally), "rejects": notes.rejects_lines().decode()}
+                    receipt = {
+                        "tally": asdict(notes.tally),
+                        "rejects": notes.rejects_lines().decode(),
+                    }
                     write_json(job.receipts / name, receipt)
                     progress.add(notes)
             state.tally = _gather(job, workspace)
@@ -92,7 +108,9 @@ def _run(job: _Job, inputs: Inputs, workers: int | None) -> Iterator[tuple[str, 
     pool = cluster.plan_pool([node["Resources"] for node in ray.nodes() if node["Alive"]], workers)
     logger.info("Ray workers: %d, each with %g cores and %g GPUs.", *pool)
     context = ray.data.DataContext.get_current()
-    context.target_max_block_size = 1  # Each chunk is a block, so that the workers share even a single file.
+    context.target_max_block_size = (
+        1  # Each chunk is a block, so that the workers share even a single file.
+    )
     context.enable_progress_bars = False
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
     done = {path.name for path in job.receipts.glob("part-*")}
@@ -123,7 +141,9 @@ def _run(job: _Job, inputs: Inputs, workers: int | None) -> Iterator[tuple[str, 
                 yield result
     except ray.exceptions.RayError as error:
         cause = getattr(error, "cause", error)
-        raise TriplekitError(f"Ray gave up: {cause}\nMend that, then add --resume. {_SHARE_FILES}") from error
+        raise TriplekitError(
+            f"Ray gave up: {cause}\nMend that, then add --resume. {_SHARE_FILES}"
+        ) from error
 
 
 def _groups(inputs: Inputs) -> Iterator[Inputs]:
@@ -141,7 +161,9 @@ def _groups(inputs: Inputs) -> Iterator[Inputs]:
 def _read(batch: Batch, job: _Job, done: set[str]) -> Iterator[Batch]:
     """`done` is fixed at the start, because Ray needs a task that is tried again to yield the same rows."""
     for group, inputs in map(pickle.loads, batch["value"]):
-        if not all(file.path.is_absolute() for file in inputs.files):  # Ids and places keep the paths as given.
+        if not all(
+            file.path.is_absolute() for file in inputs.files
+        ):  # Ids and places keep the paths as given.
             os.chdir(job.working_folder)
         for number, chunk in enumerate(chunked(inputs)):
             name = shards.shard_name(group, number, job.shard_format)
@@ -163,7 +185,9 @@ class _Worker:
             raise TriplekitError(f"A worker cannot see {self._job.shards}. {_SHARE_FILES}")
         extractor = self._job.model.load()
         if self._job.model.identity() != self._job.model_identity:
-            raise TriplekitError(f"{self._job.model.run}: a worker found another model there, or another triplekit")
+            raise TriplekitError(
+                f"{self._job.model.run}: a worker found another model there, or another triplekit"
+            )
         return extractor
 
     def __call__(self, batch: Batch) -> Iterator[Batch]:
@@ -173,7 +197,10 @@ class _Worker:
                 if records:
                     shards.write_shard(self._job.shards / name, records)
                 yield _row((name, notes))
-            except (TriplekitError, OSError) as error:  # Sent as a value, it reaches the user without a traceback.
+            except (
+                TriplekitError,
+                OSError,
+            ) as error:  # Sent as a value, it reaches the user without a traceback.
                 yield _row(error)
 
 
@@ -186,7 +213,9 @@ def _receipts(job: _Job) -> Iterator[tuple[Tally, str]]:
         receipt = json.loads(path.read_text(encoding="utf-8"))
         tally = Tally(**receipt["tally"])
         if tally.records and not (job.shards / path.name).is_file():
-            raise TriplekitError(f"{job.shards / path.name} is missing. Start again with --overwrite")
+            raise TriplekitError(
+                f"{job.shards / path.name} is missing. Start again with --overwrite"
+            )
         yield tally, receipt["rejects"]
 
 

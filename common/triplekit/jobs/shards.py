@@ -32,9 +32,14 @@ def _write_parquet(path: Path, records: Sequence[Record]) -> None:
 
     text, number = pa.string(), pa.int64()
     entity = pa.struct({"text": text, "start": number, "end": number, "type": text})
-    triple = pa.struct({"subject": entity, "relation": text, "object": entity, "score": pa.float64()})
+    triple = pa.struct(
+        {"subject": entity, "relation": text, "object": entity, "score": pa.float64()}
+    )
     schema = pa.schema({"id": text, "text": text, "triples": pa.list_(triple)})
-    rows = [{**record.to_json(), "id": None if record.id is None else str(record.id)} for record in records]
+    rows = [
+        {**record.to_json(), "id": None if record.id is None else str(record.id)}
+        for record in records
+    ]
     pyarrow.parquet.write_table(pa.Table.from_pylist(rows, schema), path)
 
 
@@ -43,8 +48,14 @@ def check_replaceable(out: Path) -> None:
     if not out.exists():
         return
     if not out.is_dir():
-        raise InputError(f"{out}: this is not a folder, and --ray writes a folder of shards. Name a new folder")
+        raise InputError(
+            f"{out}: this is not a folder, and --ray writes a folder of shards. Name a new folder"
+        )
     if os.path.ismount(out.resolve()) or out.samefile(Path.cwd()):
-        raise InputError(f"{out}: this folder cannot be replaced. Name a new one inside it, such as {out / 'shards'}")
+        raise InputError(
+            f"{out}: this folder cannot be replaced. Name a new one inside it, such as {out / 'shards'}"
+        )
     if other := next((path for path in out.iterdir() if not _SHARD.fullmatch(path.name)), None):
-        raise InputError(f"{out}: the folder holds more than shards, such as {other.name}. Name a new folder")
+        raise InputError(
+            f"{out}: the folder holds more than shards, such as {other.name}. Name a new folder"
+        )

@@ -73,14 +73,20 @@ class Workspace:
             with filelock.FileLock(self.state_path.with_name("lock"), blocking=False):
                 yield
         except filelock.Timeout:
-            raise InputError(f"{self.name}: another process is writing it. Wait, or choose another --out") from None
+            raise InputError(
+                f"{self.name}: another process is writing it. Wait, or choose another --out"
+            ) from None
         except OSError as error:
-            raise TriplekitError(f"{self.name}: the job stopped: {error}. Mend that, then add --resume") from error
+            raise TriplekitError(
+                f"{self.name}: the job stopped: {error}. Mend that, then add --resume"
+            ) from error
         except KeyboardInterrupt:
             logger.info("%s is unfinished. The same command with --resume carries on.", self.name)
             raise
 
-    def saved_state(self, identity: dict[str, str], *, resume: bool, overwrite: bool) -> State | None:
+    def saved_state(
+        self, identity: dict[str, str], *, resume: bool, overwrite: bool
+    ) -> State | None:
         """The state to carry on from, or None if the job may start from the beginning."""
         if overwrite:
             return None
@@ -91,16 +97,22 @@ class Workspace:
                 return state
             state = None
         if state and not resume:
-            raise InputError(f"{self.name}: an unfinished job writes to it. Carry on with --resume, {START_AGAIN}")
+            raise InputError(
+                f"{self.name}: an unfinished job writes to it. Carry on with --resume, {START_AGAIN}"
+            )
         if not (state and state.may_replace):
             # The rejects of a complete job may be in place already.
             for path in [self.name] if state and state.is_complete else [self.name, self.rejects]:
                 if path.is_file() or (path.is_dir() and any(path.iterdir())):
-                    raise InputError(f"{path}: it exists already. Choose another --out, or replace it with --overwrite")
+                    raise InputError(
+                        f"{path}: it exists already. Choose another --out, or replace it with --overwrite"
+                    )
         if state:
             self._check_identity(state, identity)
         elif resume:
-            logger.info("%s: there is no job to resume, so it starts from the beginning.", self.name)
+            logger.info(
+                "%s: there is no job to resume, so it starts from the beginning.", self.name
+            )
         return state
 
     def start(self, identity: dict[str, str], *, may_replace: bool) -> State:
@@ -131,8 +143,12 @@ class Workspace:
         if self.scratch.exists():
             shutil.rmtree(self.scratch)
 
-    def cannot_resume(self, cause: str, fix: str = "Resume with what the job started with,") -> InputError:
-        return InputError(f"{self.name}: the job cannot be resumed, because {cause}. {fix} {START_AGAIN}")
+    def cannot_resume(
+        self, cause: str, fix: str = "Resume with what the job started with,"
+    ) -> InputError:
+        return InputError(
+            f"{self.name}: the job cannot be resumed, because {cause}. {fix} {START_AGAIN}"
+        )
 
     def damaged(self, path: Path) -> InputError:
         return self.cannot_resume(f"{path} was changed or removed", "Put it back,")

@@ -5,7 +5,14 @@ from typing import Any
 import keras
 from keras import ops
 
-from triplekit.modeling.tensors import Tensor, one_hot, pick_tokens, positions, small_normal, take_rows
+from triplekit.modeling.tensors import (
+    Tensor,
+    one_hot,
+    pick_tokens,
+    positions,
+    small_normal,
+    take_rows,
+)
 
 
 class ConfiguredLayer(keras.layers.Layer):
@@ -18,7 +25,10 @@ class ConfiguredLayer(keras.layers.Layer):
             setattr(self, name, value)
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), **{name: getattr(self, name) for name in self._argument_names}}
+        return {
+            **super().get_config(),
+            **{name: getattr(self, name) for name in self._argument_names},
+        }
 
 
 class PairMatcher(ConfiguredLayer):
@@ -37,10 +47,17 @@ class PairMatcher(ConfiguredLayer):
         projected = ops.einsum("blh,hscd->blscd", tokens, self.kernel) + self.bias
         half = self.width // 2
         frequency = ops.power(1000.0, -ops.arange(half, dtype="float32") / half)
-        angle = ops.cast(positions(tokens), "float32")[:, None, None, None] * frequency  # [L, 1, 1, half]
-        cos, sin = ops.cast(ops.cos(angle), projected.dtype), ops.cast(ops.sin(angle), projected.dtype)
+        angle = (
+            ops.cast(positions(tokens), "float32")[:, None, None, None] * frequency
+        )  # [L, 1, 1, half]
+        cos, sin = (
+            ops.cast(ops.cos(angle), projected.dtype),
+            ops.cast(ops.sin(angle), projected.dtype),
+        )
         real, imaginary = projected[..., :half], projected[..., half:]
-        rotated = ops.concatenate([real * cos - imaginary * sin, real * sin + imaginary * cos], axis=-1)
+        rotated = ops.concatenate(
+            [real * cos - imaginary * sin, real * sin + imaginary * cos], axis=-1
+        )
         return ops.einsum("bicd,bjcd->bcij", rotated[:, :, 0], rotated[:, :, 1]) * self.width**-0.5
 
     def compute_output_shape(self, input_shape: tuple) -> tuple:
@@ -68,10 +85,14 @@ class EntityTyper(ConfiguredLayer):
     def loss(self, logits: Tensor, entities: Tensor) -> Tensor:
         """`entities` is [B, E, 3]: first token, last token and type, padded with -1."""
         logits = ops.cast(logits, "float32")
-        summed = pick_tokens(logits[:, :, 0], entities[..., 0]) + pick_tokens(logits[:, :, 1], entities[..., 1])
+        summed = pick_tokens(logits[:, :, 0], entities[..., 0]) + pick_tokens(
+            logits[:, :, 1], entities[..., 1]
+        )
         labels = one_hot(entities[..., 2], self.type_count)
         return -ops.sum(labels * ops.log_softmax(summed)) / ops.maximum(ops.sum(labels), 1.0)
 
     def classify(self, logits: Tensor, first: Tensor, last: Tensor) -> Tensor:
         """[B, K] first and last tokens -> [B, K] types."""
-        return ops.argmax(take_rows(logits[:, :, 0], first) + take_rows(logits[:, :, 1], last), axis=-1)
+        return ops.argmax(
+            take_rows(logits[:, :, 0], first) + take_rows(logits[:, :, 1], last), axis=-1
+        )

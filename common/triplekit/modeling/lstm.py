@@ -21,7 +21,9 @@ class WordDropout(ConfiguredLayer):
     def call(self, token_ids: Tensor, training: bool = False) -> Tensor:
         is_kept = self.drop(ops.ones_like(token_ids, "float32"), training=training) > 0
         return ops.where(
-            ops.logical_or(is_kept, token_ids < len(SPECIAL_WORDS)), token_ids, SPECIAL_WORDS.index("[UNK]")
+            ops.logical_or(is_kept, token_ids < len(SPECIAL_WORDS)),
+            token_ids,
+            SPECIAL_WORDS.index("[UNK]"),
         )
 
 
@@ -47,17 +49,31 @@ class LSTMBackbone(keras.Model):
         )
 
         # === Functional graph ===
-        inputs = {name: keras.Input((None,), dtype="int32", name=name) for name in ("token_ids", "padding_mask")}
-        words = self.token_embedding(WordDropout(dropout / 5, name="word_dropout")(inputs["token_ids"]))
+        inputs = {
+            name: keras.Input((None,), dtype="int32", name=name)
+            for name in ("token_ids", "padding_mask")
+        }
+        words = self.token_embedding(
+            WordDropout(dropout / 5, name="word_dropout")(inputs["token_ids"])
+        )
         words = keras.layers.Dropout(dropout, name="embedding_dropout")(words)
         is_real = inputs["padding_mask"] > 0
         tokens = keras.layers.LayerNormalization(name="lstm_norm")(lstm(words, mask=is_real))
         # This also sheds Keras' implicit mask, which the layers on top do not use.
-        super().__init__(inputs=inputs, outputs=ops.where(is_real[..., None], tokens, 0.0), name=name)
+        super().__init__(
+            inputs=inputs, outputs=ops.where(is_real[..., None], tokens, 0.0), name=name
+        )
 
         # === Config ===
         self.hidden_dim = hidden_dim
-        self._arguments = (vocabulary_size, embedding_dim, hidden_dim, max_sequence_length, dropout, name)
+        self._arguments = (
+            vocabulary_size,
+            embedding_dim,
+            hidden_dim,
+            max_sequence_length,
+            dropout,
+            name,
+        )
 
     def get_config(self) -> dict[str, Any]:
         return {"arguments": list(self._arguments)}

@@ -62,7 +62,10 @@ class TripleNetwork(keras.Model):
             "samples": keras.Input((None, sample_width), dtype="int32", name="samples"),
         }
         encoded = self.encode(inputs["token_ids"], inputs["padding_mask"])
-        outputs = {**encoded, **self.score_samples(encoded, inputs["padding_mask"], inputs["samples"])}
+        outputs = {
+            **encoded,
+            **self.score_samples(encoded, inputs["padding_mask"], inputs["samples"]),
+        }
         super().__init__(inputs=inputs, outputs=outputs, **kwargs)
 
         # === Config ===
@@ -91,7 +94,9 @@ class TripleNetwork(keras.Model):
         """[R, any width]: what the model has learned of each relation, for figures."""
         raise NotImplementedError
 
-    def token_table(self, encoded: Tensors, padding_mask: Tensor, subject: Span, relation: int) -> TokenTable:
+    def token_table(
+        self, encoded: Tensors, padding_mask: Tensor, subject: Span, relation: int
+    ) -> TokenTable:
         """How the model sees a batch of one window, given a subject's first and last token and a relation."""
         raise NotImplementedError
 
@@ -115,7 +120,10 @@ class TripleNetwork(keras.Model):
         results = decoded._asdict()
         if self.typer:
             spans, logits = decoded.spans, encoded["type_logits"]
-            types = [self.typer.classify(logits, spans[..., first], spans[..., first + 1]) for first in (0, 2)]
+            types = [
+                self.typer.classify(logits, spans[..., first], spans[..., first + 1])
+                for first in (0, 2)
+            ]
             results["types"] = ops.stack(types, axis=-1)
         return results
 
@@ -124,10 +132,18 @@ class TripleNetwork(keras.Model):
         terms = self.loss_terms(outputs, inputs["padding_mask"], targets["triples"])
         if self.typer:
             terms["type_loss"] = self.typer.loss(outputs["type_logits"], targets["entities"])
-        return {**terms, "loss": sum(weight * terms[name] for name, weight in self.term_weights.items())}
+        return {
+            **terms,
+            "loss": sum(weight * terms[name] for name, weight in self.term_weights.items()),
+        }
 
     def compute_loss(
-        self, x: Any = None, y: Any = None, y_pred: Any = None, sample_weight: Any = None, training: bool = True
+        self,
+        x: Any = None,
+        y: Any = None,
+        y_pred: Any = None,
+        sample_weight: Any = None,
+        training: bool = True,
     ) -> Tensor:
         losses = self.losses_of(x, y, y_pred)
         for mean in self.term_means:
@@ -146,4 +162,6 @@ class TripleNetwork(keras.Model):
     @classmethod
     def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> TripleNetwork:
         backbone = keras.saving.deserialize_keras_object(config["backbone"])
-        return cls(**{**config, "backbone": backbone, "config": cls.config_type(**config["config"])})
+        return cls(
+            **{**config, "backbone": backbone, "config": cls.config_type(**config["config"])}
+        )

@@ -31,7 +31,9 @@ def positions(tensor: Tensor) -> Tensor:
 def text_mask(padding_mask: Tensor) -> Tensor:
     """[B, L] -> [B, L], true on the tokens between a window's two special ones."""
     index = positions(padding_mask)[None]
-    return ops.logical_and(index > 0, index < ops.sum(ops.cast(padding_mask, "int32"), axis=1, keepdims=True) - 1)
+    return ops.logical_and(
+        index > 0, index < ops.sum(ops.cast(padding_mask, "int32"), axis=1, keepdims=True) - 1
+    )
 
 
 def one_hot(index: Tensor, size: Tensor, dtype: str = "float32") -> Tensor:

@@ -14,11 +14,15 @@ from triplekit.storage import RunConfig, RunFolder, read_arrays, write_arrays
 
 def build_network(config: RunConfig, backbone: keras.Model) -> TripleNetwork:
     network_type = model_spec(config.model).network_type()
-    return network_type(backbone, config.model_config, len(config.relations), len(config.entity_types))
+    return network_type(
+        backbone, config.model_config, len(config.relations), len(config.entity_types)
+    )
 
 
 def load_network(run: RunFolder, config: RunConfig) -> TripleNetwork:
-    with keras.StatelessScope():  # Weights get their first values when it closes. Random ones would take a second.
+    with (
+        keras.StatelessScope()
+    ):  # Weights get their first values when it closes. Random ones would take a second.
         network = build_network(config, build_backbone(config.backbone))
         for variable in network.weights:
             variable._initializer = keras.initializers.Zeros()
@@ -29,7 +33,9 @@ def load_network(run: RunFolder, config: RunConfig) -> TripleNetwork:
 def named_weights(network: keras.Model) -> dict[str, keras.Variable]:
     weights = {variable.path: variable for variable in network.weights}
     if len(weights) != len(network.weights):
-        raise ValueError("Two weights of the network share a path. Give each layer a name of its own.")
+        raise ValueError(
+            "Two weights of the network share a path. Give each layer a name of its own."
+        )
     return weights
 
 
@@ -68,10 +74,14 @@ def transfer_weights(network: TripleNetwork, config: RunConfig, source: RunFolde
         if name not in fresh:
             continue
         variable = fresh[name]
-        names = next((pair for prefix, pair in row_names.items() if variable.name.startswith(prefix)), None)
+        names = next(
+            (pair for prefix, pair in row_names.items() if variable.name.startswith(prefix)), None
+        )
         if names and array.shape[1:] == tuple(variable.shape[1:]):
             rows = dict(zip(names[0], array, strict=True))
-            array = np.stack([rows.get(row, new) for row, new in zip(names[1], variable.numpy(), strict=True)])
+            array = np.stack(
+                [rows.get(row, new) for row, new in zip(names[1], variable.numpy(), strict=True)]
+            )
         if array.shape == tuple(variable.shape):
             fresh.pop(name).assign(array)
     return len(fresh)

@@ -66,7 +66,9 @@ def create_app(batcher: Batcher, local_name: str | None) -> FastAPI:
             ("" if is_complete else INCOMPLETE_NOTE) + render(text, triples)
             for text, (triples, is_complete) in zip(body.texts, results, strict=True)
         )
-        return HTMLResponse(await asyncio.to_thread("".join, parts))  # A layout would hold up the other requests.
+        return HTMLResponse(
+            await asyncio.to_thread("".join, parts)
+        )  # A layout would hold up the other requests.
 
     return app
 
@@ -74,10 +76,13 @@ def create_app(batcher: Batcher, local_name: str | None) -> FastAPI:
 async def _results(batcher: Batcher, texts: list[str], request: Request) -> Results:
     if len(texts) > (limit := batcher.limits.max_texts):
         raise HTTPException(
-            413, f"{len(texts):,} texts are over the limit of {limit:,}. Split them, or raise --max-texts."
+            413,
+            f"{len(texts):,} texts are over the limit of {limit:,}. Split them, or raise --max-texts.",
         )
     answer = asyncio.wrap_future(batcher.submit(texts))
-    hang_up = asyncio.ensure_future(request.receive())  # The body has been read, so no other message can come.
+    hang_up = asyncio.ensure_future(
+        request.receive()
+    )  # The body has been read, so no other message can come.
     try:
         await asyncio.wait((answer, hang_up), return_when=asyncio.FIRST_COMPLETED)
         if not answer.done():
@@ -89,7 +94,9 @@ async def _results(batcher: Batcher, texts: list[str], request: Request) -> Resu
 
 
 def _documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    return {status: {"model": schemas.Problem, "description": _PROBLEMS[status]} for status in statuses}
+    return {
+        status: {"model": schemas.Problem, "description": _PROBLEMS[status]} for status in statuses
+    }
 
 
 async def _explain_error(request: Request, error: TriplekitError) -> JSONResponse:
@@ -102,7 +109,10 @@ async def _explain_body(request: Request, error: RequestValidationError) -> JSON
     """FastAPI's own reply quotes the input, which can be huge, or impossible to encode."""
     first = error.errors()[0]
     if first["type"] == "json_invalid":
-        status, cause = 400, f"The body is not JSON at character {first['loc'][-1]}: {first['ctx']['error']}"
+        status, cause = (
+            400,
+            f"The body is not JSON at character {first['loc'][-1]}: {first['ctx']['error']}",
+        )
     else:
         status, cause = 422, f"{'.'.join(map(str, first['loc']))[:100]}: {first['msg']}"
     return JSONResponse({"detail": f'{cause}. Send {{"texts": ["Ann lives in Rome."]}}.'}, status)

@@ -16,7 +16,9 @@ from triplekit.server.limits import Limits
 
 logger = logging.getLogger(__name__)
 
-BATCH_CHARACTERS = 100_000  # Enough to keep padding small. A request is never split, so one may exceed it.
+BATCH_CHARACTERS = (
+    100_000  # Enough to keep padding small. A request is never split, so one may exceed it.
+)
 _PAUSE_SHARE, _MAX_PAUSE = 0.1, 0.1  # Of the last batch's time, and in seconds.
 
 Results = list[tuple[list[Triple], bool]]  # As `Extractor.extract_checked` yields them.
@@ -73,8 +75,13 @@ class Batcher:
                 raise Unavailable("The server is stopping.")
             self._waiting = deque(other for other in self._waiting if not other.future.cancelled())
             characters = job.characters + self._waiting_characters()
-            if len(self._waiting) >= self.limits.max_queue or characters > self.limits.max_queued_characters:
-                raise Unavailable("The queue is full. Try again shortly, or send fewer requests at once.")
+            if (
+                len(self._waiting) >= self.limits.max_queue
+                or characters > self.limits.max_queued_characters
+            ):
+                raise Unavailable(
+                    "The queue is full. Try again shortly, or send fewer requests at once."
+                )
             self._waiting.append(job)
             self._changed.notify()
         return job.future
@@ -99,8 +106,14 @@ class Batcher:
         batch: list[_Job] = []
         room = BATCH_CHARACTERS
         with self._changed:
-            while not batch and self._changed.wait_for(lambda: self._waiting or self._is_closed) and self._waiting:
-                for job in [job for job in self._waiting if job.batch_class == self._waiting[0].batch_class]:
+            while (
+                not batch
+                and self._changed.wait_for(lambda: self._waiting or self._is_closed)
+                and self._waiting
+            ):
+                for job in [
+                    job for job in self._waiting if job.batch_class == self._waiting[0].batch_class
+                ]:
                     if batch and job.characters > room:
                         break
                     self._waiting.remove(job)
@@ -113,7 +126,10 @@ class Batcher:
         """Clients that were just answered often ask again. Unless awaited, they take turns in half-size batches."""
         with self._changed:
             self._changed.wait_for(
-                lambda: len(self._waiting) >= clients or self._waiting_characters() >= BATCH_CHARACTERS, seconds
+                lambda: (
+                    len(self._waiting) >= clients or self._waiting_characters() >= BATCH_CHARACTERS
+                ),
+                seconds,
             )
 
     def _waiting_characters(self) -> int:
@@ -135,5 +151,11 @@ def _for_client(error: Exception) -> Exception:
     if isinstance(error, InputError):
         return error
     name = type(error).__name__  # Its message could quote a text, which must stay out of the log.
-    logger.error("A request failed with %s at:\n%s", name, "".join(traceback.format_tb(error.__traceback__)).rstrip())
-    return ExtractionFailed(f"The model failed on this request with {name}. The server's log has the place.")
+    logger.error(
+        "A request failed with %s at:\n%s",
+        name,
+        "".join(traceback.format_tb(error.__traceback__)).rstrip(),
+    )
+    return ExtractionFailed(
+        f"The model failed on this request with {name}. The server's log has the place."
+    )

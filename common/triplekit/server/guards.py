@@ -29,12 +29,19 @@ class Guard:
         async def receive_within_limit() -> Message:  # A chunked body declares no length.
             nonlocal received, is_unread
             message = await receive()
-            received, is_unread = received + len(message.get("body", b"")), message.get("more_body", False)
+            received, is_unread = (
+                received + len(message.get("body", b"")),
+                message.get("more_body", False),
+            )
             self._check_size(received)
             return message
 
         async def send_and_linger(message: Message) -> None:
-            if is_unread and message["type"] == "http.response.body" and not message.get("more_body"):
+            if (
+                is_unread
+                and message["type"] == "http.response.body"
+                and not message.get("more_body")
+            ):
                 await send({**message, "more_body": True})
                 await _discard_body(receive)
                 message = {"type": "http.response.body"}
@@ -43,21 +50,31 @@ class Guard:
         try:
             self._check_headers(scope["method"], Headers(scope=scope))
         except HTTPException as error:
-            return await JSONResponse({"detail": error.detail}, error.status_code)(scope, receive, send_and_linger)
+            return await JSONResponse({"detail": error.detail}, error.status_code)(
+                scope, receive, send_and_linger
+            )
         return await self._app(scope, receive_within_limit, send_and_linger)
 
     def _check_headers(self, method: str, headers: Headers) -> None:
         # A site can point its own name at this machine, and a browser then lets its pages read the replies.
         if self._local_name and not _is_local(headers.get("host", ""), self._local_name):
-            raise HTTPException(403, "This server answers only as localhost. A proxy must send Host: localhost.")
+            raise HTTPException(
+                403, "This server answers only as localhost. A proxy must send Host: localhost."
+            )
         self._check_size(int(headers.get("content-length", 0)))
         # A browser lets any page post a form or plain text here, but JSON only with a consent that is never given.
-        if method == "POST" and headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+        if (
+            method == "POST"
+            and headers.get("content-type", "").partition(";")[0].strip().lower()
+            != "application/json"
+        ):
             raise HTTPException(415, "Send JSON, with the header Content-Type: application/json.")
 
     def _check_size(self, size: int) -> None:
         if size > self._max_bytes:
-            raise HTTPException(413, f"The body is over {self._max_bytes:,} bytes. Split it, or raise --max-bytes.")
+            raise HTTPException(
+                413, f"The body is over {self._max_bytes:,} bytes. Split it, or raise --max-bytes."
+            )
 
 
 async def _discard_body(receive: Receive) -> None:

@@ -32,7 +32,9 @@ def serving(batcher: Batcher, host: str, port: int) -> Iterator[Running]:
         address, port = listener.getsockname()[:2]
         is_local = ipaddress.ip_address(address).is_loopback
         if not is_local:
-            logger.warning("There is no password or encryption: whoever can reach %s can use the model.", host)
+            logger.warning(
+                "There is no password or encryption: whoever can reach %s can use the model.", host
+            )
         config = uvicorn.Config(
             create_app(batcher, host if is_local else None),
             log_config=None,
@@ -49,7 +51,9 @@ def serving(batcher: Batcher, host: str, port: int) -> Iterator[Running]:
 
         threading.Thread(target=answer, name="http", daemon=True).start()
         try:
-            yield Running(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", stopped)
+            yield Running(
+                f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", stopped
+            )
         finally:
             server.should_exit = True
             stopped.wait()
@@ -57,15 +61,21 @@ def serving(batcher: Batcher, host: str, port: int) -> Iterator[Running]:
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    if not host:  # To a socket it means every network, and it is what an unset shell variable gives.
+    if (
+        not host
+    ):  # To a socket it means every network, and it is what an unset shell variable gives.
         raise InputError("--host is empty. Give 127.0.0.1, or 0.0.0.0 for every network")
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except (OSError, TypeError) as error:  # The second is for a name that cannot be encoded.
         code = getattr(error, "errno", None)
         if code in (errno.EADDRINUSE, errno.EACCES):
             cause = "is in use" if code == errno.EADDRINUSE else "needs privileges"
-            raise InputError(f"port {port} on {host} {cause}. Choose another with --port") from error
+            raise InputError(
+                f"port {port} on {host} {cause}. Choose another with --port"
+            ) from error
         raise InputError(
             f"--host {host} is not an address of this machine. Give one with no scheme or port, such as 127.0.0.1"
         ) from error

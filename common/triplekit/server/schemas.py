@@ -16,7 +16,9 @@ class Record(BaseModel):
 
     text: str
     triples: list[Triple]
-    incomplete: bool = Field(False, description="Present if a limit of the decoder left out the weakest candidates.")
+    incomplete: bool = Field(
+        False, description="Present if a limit of the decoder left out the weakest candidates."
+    )
 
 
 class Records(BaseModel):

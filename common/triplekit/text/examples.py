@@ -54,25 +54,43 @@ class _Label(NamedTuple):
 
 
 def make_examples(
-    records: Sequence[Record], tokenizer: Tokenizer, recipe: Recipe, ledger: Ledger, listed: list[str] | None = None
+    records: Sequence[Record],
+    tokenizer: Tokenizer,
+    recipe: Recipe,
+    ledger: Ledger,
+    listed: list[str] | None = None,
 ) -> ExampleSet:
     """`listed` fixes the relations and their order, and must hold all of the records'."""
     tokenized = tokenizer.tokenize([record.text for record in records])
     rule = cast(MentionRule, recipe.mentions)
-    labels = [list(_align(record, tokens, rule, ledger)) for record, tokens in zip(records, tokenized, strict=True)]
-    extents = [(tokens, each.first, each.last) for tokens, own in zip(tokenized, labels, strict=True) for each in own]
+    labels = [
+        list(_align(record, tokens, rule, ledger))
+        for record, tokens in zip(records, tokenized, strict=True)
+    ]
+    extents = [
+        (tokens, each.first, each.last)
+        for tokens, own in zip(tokenized, labels, strict=True)
+        for each in own
+    ]
     windowing = Windowing.for_labels(recipe.max_length, extents)
 
     triples = [triple for record in records for triple in record.triples]
     relations = _indices(listed or sorted({triple.relation for triple in triples}))
-    named_types = {entity.type for triple in triples for entity in (triple.subject, triple.object) if entity.type}
+    named_types = {
+        entity.type
+        for triple in triples
+        for entity in (triple.subject, triple.object)
+        if entity.type
+    }
     types = _indices(sorted(named_types) if recipe.entity_types else [])
 
     examples = []
     for index, (record, tokens, own) in enumerate(zip(records, tokenized, labels, strict=True)):
         for window, inside in _windows(windowing, tokens, own, record.place, ledger).items():
             token_ids = tokenizer.window_ids(tokens, window.start, window.stop)
-            examples.append(Example(index, window, token_ids, *_in_window(inside, window, relations, types)))
+            examples.append(
+                Example(index, window, token_ids, *_in_window(inside, window, relations, types))
+            )
     return ExampleSet(examples, tokenized, list(relations), list(types), windowing)
 
 
@@ -89,10 +107,20 @@ def _align(record: Record, tokens: Tokens, rule: MentionRule, ledger: Ledger) ->
         spans = [triple.subject.span, triple.object.span]
         subject, object_ = (tokens.covering(*span) for span in spans)
         if subject is None or object_ is None:
-            ledger.add("lost", "the tokenizer drops all of an entity's characters", record.place, str(triple))
+            ledger.add(
+                "lost",
+                "the tokenizer drops all of an entity's characters",
+                record.place,
+                str(triple),
+            )
             continue
         if [tokens.characters(*subject), tokens.characters(*object_)] != spans:
-            ledger.add("repaired", "an entity was moved to the edges of its tokens", record.place, str(triple))
+            ledger.add(
+                "repaired",
+                "an entity was moved to the edges of its tokens",
+                record.place,
+                str(triple),
+            )
         yield _Label(triple, subject, object_)
 
 
@@ -103,7 +131,10 @@ def _windows(
     labels = sorted(labels, key=lambda label: label.first)
 
     def inside(window: Window) -> list[_Label]:
-        low, high = (bisect_left(labels, edge, key=lambda label: label.first) for edge in (window.start, window.stop))
+        low, high = (
+            bisect_left(labels, edge, key=lambda label: label.first)
+            for edge in (window.start, window.stop)
+        )
         return [label for label in labels[low:high] if label.last < window.stop]
 
     windows = {window: inside(window) for window in windowing.split(tokens)}
@@ -125,9 +156,14 @@ def _in_window(
 ) -> tuple[list[TokenTriple], list[tuple[int, int, int]]]:
     triples, entities = set(), set()
     for triple, subject, object_ in labels:
-        s_first, s_last, o_first, o_last = (window.position_of(token) for token in (*subject, *object_))
+        s_first, s_last, o_first, o_last = (
+            window.position_of(token) for token in (*subject, *object_)
+        )
         triples.add(TokenTriple(s_first, s_last, o_first, o_last, relations[triple.relation]))
-        for first, last, name in ((s_first, s_last, triple.subject.type), (o_first, o_last, triple.object.type)):
+        for first, last, name in (
+            (s_first, s_last, triple.subject.type),
+            (o_first, o_last, triple.object.type),
+        ):
             if name is not None and name in types:
                 entities.add((first, last, types[name]))
     return sorted(triples), sorted(entities)

@@ -18,8 +18,13 @@ def in_whole_tokens(record: Record, predicted: Iterable[Triple]) -> list[Triple]
         return list(predicted)
     best: dict[tuple, Triple] = {}
     for triple in sorted(predicted, key=lambda triple: triple.score or 0):
-        subject, object_ = _widened(record.text, triple.subject), _widened(record.text, triple.object)
-        best[subject.span, object_.span, triple.relation] = replace(triple, subject=subject, object=object_)
+        subject, object_ = (
+            _widened(record.text, triple.subject),
+            _widened(record.text, triple.object),
+        )
+        best[subject.span, object_.span, triple.relation] = replace(
+            triple, subject=subject, object=object_
+        )
     return [best[key] for key in sorted(best)]
 
 
@@ -30,7 +35,11 @@ def without_closing_stop(record: Record, label: Triple) -> Triple:
     """
 
     def trimmed(entity: Entity) -> Entity:
-        if record.is_tokenized and entity.end == len(record.text) and _WORD_WITH_STOP.search(entity.text):
+        if (
+            record.is_tokenized
+            and entity.end == len(record.text)
+            and _WORD_WITH_STOP.search(entity.text)
+        ):
             return replace(entity, text=entity.text[:-1], end=len(record.text) - 1)
         return entity
 

@@ -22,7 +22,9 @@ def find_mentions(text: str, name: str) -> list[Span]:
     while start >= 0:
         spans.append((start, start + len(name)))
         start = text.find(name, start + 1)
-    whole_words = [span for span in spans if not any(_INSIDE_WORD.match(text, edge) for edge in span)]
+    whole_words = [
+        span for span in spans if not any(_INSIDE_WORD.match(text, edge) for edge in span)
+    ]
     return whole_words or spans
 
 
@@ -51,5 +53,9 @@ def _closest(subjects: list[Span], objects: list[Span]) -> tuple[Span, Span]:
     for subject in subjects:
         before = bisect_right(objects, subject[0], key=lambda span: span[1]) - 1
         after = bisect_left(objects, subject[1], key=lambda span: span[0])
-        pairs += [(subject, objects[index]) for index in (before, after) if 0 <= index < len(objects)]
-    return min(pairs, key=lambda pair: max(pair)[0] - min(pair)[1], default=(subjects[0], objects[0]))
+        pairs += [
+            (subject, objects[index]) for index in (before, after) if 0 <= index < len(objects)
+        ]
+    return min(
+        pairs, key=lambda pair: max(pair)[0] - min(pair)[1], default=(subjects[0], objects[0])
+    )

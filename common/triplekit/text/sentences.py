@@ -16,7 +16,9 @@ _MARK = r"[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\"'`]"
 _HIDDEN = regex.compile(rf"{_MARK}|[\r\n•]")
 # An apostrophe, the stop of "Ms.", which the segmenter does not know, and the end of a quote in mid-sentence.
 _PART_OF_WORD = regex.compile(rf"(?<=\w)['’](?=\w)|(?<=\bMs)\.|[.!?](?= ?{_MARK}+ \p{{Ll}})")
-_OPENING_MARKS = regex.compile(rf"(?r)(?:(?<=\s){_MARK}+|[\p{{Ps}}\p{{Pi}}]+)?")  # Matched backwards.
+_OPENING_MARKS = regex.compile(
+    rf"(?r)(?:(?<=\s){_MARK}+|[\p{{Ps}}\p{{Pi}}]+)?"
+)  # Matched backwards.
 
 
 class Opens(IntEnum):
@@ -43,7 +45,11 @@ def split_sentences(text: str) -> Iterator[Piece]:
         if previous_end is None or (is_new and "\n" in text[previous_end:start]):
             opens = Opens.PARAGRAPH
         else:
-            opens = Opens.SENTENCE if is_new and not stripped.startswith(_CONTINUATIONS) else Opens.NOTHING
+            opens = (
+                Opens.SENTENCE
+                if is_new and not stripped.startswith(_CONTINUATIONS)
+                else Opens.NOTHING
+            )
         previous_end = start + len(stripped)
         yield Piece(start, previous_end, opens)
 
@@ -71,4 +77,8 @@ def _sentence_ends(block: str) -> set[int]:
     plain = _HIDDEN.sub(" ", _PART_OF_WORD.sub("x", block))
     # The rules for English know the terminators of every script; only their abbreviations are English.
     ends = (boundary["end_index"] for boundary in sentencex.get_sentence_boundaries("en", plain))
-    return {marks.start() for end in ends if end < len(block) and (marks := _OPENING_MARKS.match(block, 0, end))}
+    return {
+        marks.start()
+        for end in ends
+        if end < len(block) and (marks := _OPENING_MARKS.match(block, 0, end))
+    }

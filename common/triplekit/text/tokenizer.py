@@ -40,9 +40,13 @@ class Tokens:
     def characters(self, first: int, last: int) -> tuple[int, int]:
         """The (start, end) of these tokens in the text."""
         text, start, end = self.text, self.starts[first], self.ends[last]
-        while start < end - 1 and text[start].isspace():  # Some tokenizers count the space before a word.
+        while (
+            start < end - 1 and text[start].isspace()
+        ):  # Some tokenizers count the space before a word.
             start += 1
-        while end < len(text) and unicodedata.category(text[end]) == "Mn":  # Uncased ones leave accents out.
+        while (
+            end < len(text) and unicodedata.category(text[end]) == "Mn"
+        ):  # Uncased ones leave accents out.
             end += 1
         return start, end
 
@@ -57,7 +61,9 @@ class Tokenizer:
         self.backend = backend
         special_ids = backend.encode("").ids
         if len(special_ids) != 2:
-            raise InputError("The tokenizer must put one special token before a text and one after it, as BERT's does.")
+            raise InputError(
+                "The tokenizer must put one special token before a text and one after it, as BERT's does."
+            )
         self.open_id, self.close_id = special_ids
 
     @classmethod
@@ -75,8 +81,12 @@ class Tokenizer:
         if isinstance(backend.pre_tokenizer, pre_tokenizers.ByteLevel):
             backend.normalizer = normalizers.Sequence([spaces, normalizers.Prepend(" ")])
             split = pre_tokenizers.Split(Regex(f" ?{_OWN_TOKEN}"), "isolated")
-            backend.pre_tokenizer = pre_tokenizers.Sequence([split, pre_tokenizers.ByteLevel(add_prefix_space=False)])
-            close, open_ = ((str(backend.id_to_token(index)), index) for index in (self.close_id, self.open_id))
+            backend.pre_tokenizer = pre_tokenizers.Sequence(
+                [split, pre_tokenizers.ByteLevel(add_prefix_space=False)]
+            )
+            close, open_ = (
+                (str(backend.id_to_token(index)), index) for index in (self.close_id, self.open_id)
+            )
             backend.post_processor = processors.RobertaProcessing(close, open_, trim_offsets=False)
         elif isinstance(backend.model, tokenizers.models.Unigram):
             split = pre_tokenizers.Split(Regex(f"▁?{_OWN_TOKEN}"), "isolated")

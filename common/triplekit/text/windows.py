@@ -60,10 +60,15 @@ class Windowing:
         crossing = [
             tokens
             for tokens, first, last in labels
-            if last - first < room and bisect_right(tokens.sentences, first) != bisect_right(tokens.sentences, last)
+            if last - first < room
+            and bisect_right(tokens.sentences, first) != bisect_right(tokens.sentences, last)
         ]
         in_short_texts = [len(tokens.sentences) for tokens in crossing if len(tokens) <= room]
-        whole_sentences = max(in_short_texts) if len(in_short_texts) > _CROSSING_IN_SHORT_TEXTS * len(labels) else 1
+        whole_sentences = (
+            max(in_short_texts)
+            if len(in_short_texts) > _CROSSING_IN_SHORT_TEXTS * len(labels)
+            else 1
+        )
         pack = len(crossing) - len(in_short_texts) > _CROSSING_IN_LONG_TEXTS * len(labels)
         return cls(max_length, whole_sentences, pack)
 
@@ -72,7 +77,11 @@ class Windowing:
             yield from self._overlapping(tokens, 0, len(tokens))
             return
         for start, stop in itertools.pairwise([*tokens.paragraphs, len(tokens)]):
-            inner = [start] if self._is_whole(tokens, start, stop) else _within(tokens.sentences, start, stop)
+            inner = (
+                [start]
+                if self._is_whole(tokens, start, stop)
+                else _within(tokens.sentences, start, stop)
+            )
             for sentence in itertools.pairwise([*inner, stop]):
                 yield from self._overlapping(tokens, *sentence)
 
@@ -88,7 +97,10 @@ class Windowing:
         return Window(start, min(stop, start + self.room))
 
     def _is_whole(self, tokens: Tokens, start: int, stop: int) -> bool:
-        return stop - start <= self.room and len(_within(tokens.sentences, start, stop)) <= self.whole_sentences
+        return (
+            stop - start <= self.room
+            and len(_within(tokens.sentences, start, stop)) <= self.whole_sentences
+        )
 
     def _overlapping(self, tokens: Tokens, start: int, stop: int) -> Iterator[Window]:
         core_start = -math.inf
@@ -109,4 +121,6 @@ def _best_cut(tokens: Tokens, low: int, high: int) -> int:
     """The last place from `low` to `high` where a sentence starts, or else a word, or else `high`."""
     if sentences := _within(tokens.sentences, low, high + 1):
         return sentences[-1]
-    return next((cut for cut in range(high, low - 1, -1) if tokens.starts[cut] > tokens.ends[cut - 1]), high)
+    return next(
+        (cut for cut in range(high, low - 1, -1) if tokens.starts[cut] > tokens.ends[cut - 1]), high
+    )

@@ -13,14 +13,20 @@ from triplekit.text.examples import Example
 from triplekit.text.windows import SPECIAL_TOKENS
 
 Name = tuple[int, ...]  # An entity's token ids.
-Role = tuple[int, bool, int | None]  # The relation, whether the entity is its subject, and the entity's type.
+Role = tuple[
+    int, bool, int | None
+]  # The relation, whether the entity is its subject, and the entity's type.
 
 _MOST_READINGS = 4  # Of one window in an epoch.
 
 
 def rare_copies(examples: Sequence[Example], share: float) -> list[Example]:
     """Repeats of the windows with a relation that is in well under `share` of them, and well under the average."""
-    counts = Counter(relation for example in examples for relation in {triple.relation for triple in example.triples})
+    counts = Counter(
+        relation
+        for example in examples
+        for relation in {triple.relation for triple in example.triples}
+    )
     enough = min(share * len(examples), counts.total() / len(counts))
     copies = []
     for example in examples:
@@ -29,7 +35,9 @@ def rare_copies(examples: Sequence[Example], share: float) -> list[Example]:
     return copies
 
 
-def paired_up(lengths: Sequence[int], share: float, rng: np.random.Generator) -> list[tuple[int, ...]]:
+def paired_up(
+    lengths: Sequence[int], share: float, rng: np.random.Generator
+) -> list[tuple[int, ...]]:
     """Every index once, up to `share` of them in pairs. No pair is longer than the longest window."""
     order, longest = rng.permutation(len(lengths)).tolist(), max(lengths)
     count = int(share * len(order)) // 2
@@ -46,7 +54,10 @@ def joined(left: Example, right: Example) -> Example:
     token_ids = [*left.token_ids[:-1], *right.token_ids[1:]]
     right = _relabelled(right, token_ids, lambda first, last: (first + shift, last + shift))
     return replace(
-        left, token_ids=token_ids, triples=left.triples + right.triples, entities=left.entities + right.entities
+        left,
+        token_ids=token_ids,
+        triples=left.triples + right.triples,
+        entities=left.entities + right.entities,
     )
 
 
@@ -69,7 +80,10 @@ class EntitySwapper:
                 fillers = self._fillers[own[rng.integers(len(own))]]
                 other = fillers[rng.integers(len(fillers))]
                 is_new = all(other != _name(example, span) for span, _ in _roles(example))
-                if is_new and len((renamed := _renamed(example, name, other)).token_ids) <= max_length:
+                if (
+                    is_new
+                    and len((renamed := _renamed(example, name, other)).token_ids) <= max_length
+                ):
                     example = renamed
         return example
 
@@ -77,26 +91,42 @@ class EntitySwapper:
 def _renamed(example: Example, name: Name, other: Name) -> Example:
     """Every mention of `name` becomes `other`, unless one of them shares tokens with another entity."""
     token_ids, size = list(example.token_ids), len(name)
-    starts = [start for start in range(1, len(token_ids) - size) if tuple(token_ids[start : start + size]) == name]
+    starts = [
+        start
+        for start in range(1, len(token_ids) - size)
+        if tuple(token_ids[start : start + size]) == name
+    ]
     mentions = {(start, start + size - 1) for start in starts}
     spans = mentions | {span for span, _ in _roles(example)}
-    if any(span != own and span[0] <= own[1] and own[0] <= span[1] for span in spans for own in mentions):
+    if any(
+        span != own and span[0] <= own[1] and own[0] <= span[1]
+        for span in spans
+        for own in mentions
+    ):
         return example
     for start in reversed(starts):
         token_ids[start : start + size] = other
 
     def moved(first: int, last: int) -> Span:
-        before, through = sum(start < first for start in starts), sum(start <= last for start in starts)
+        before, through = (
+            sum(start < first for start in starts),
+            sum(start <= last for start in starts),
+        )
         return first + before * (len(other) - size), last + through * (len(other) - size)
 
     return _relabelled(example, token_ids, moved)
 
 
-def _relabelled(example: Example, token_ids: list[int], moved: Callable[[int, int], Span]) -> Example:
+def _relabelled(
+    example: Example, token_ids: list[int], moved: Callable[[int, int], Span]
+) -> Example:
     return replace(
         example,
         token_ids=token_ids,
-        triples=[TokenTriple(*moved(*triple[:2]), *moved(*triple[2:4]), triple.relation) for triple in example.triples],
+        triples=[
+            TokenTriple(*moved(*triple[:2]), *moved(*triple[2:4]), triple.relation)
+            for triple in example.triples
+        ],
         entities=[(*moved(first, last), type_) for first, last, type_ in example.entities],
     )
 

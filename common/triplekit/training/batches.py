@@ -33,7 +33,9 @@ class Batches:
         share = recipe.joined_texts if run.windowing.reads_several_sentences else 0
         lengths = [len(example.token_ids) for example in self._examples]
         groups = paired_up(lengths, share, np.random.default_rng([self._seed, 2]))
-        self.buckets = make_buckets({group: self._size(_row(self._examples, group)) for group in groups}, recipe)
+        self.buckets = make_buckets(
+            {group: self._size(_row(self._examples, group)) for group in groups}, recipe
+        )
         self.steps_per_epoch = sum(bucket.steps for bucket in self.buckets)
         self._epoch_plan = functools.lru_cache(maxsize=2)(self._plan)
 
@@ -46,7 +48,9 @@ class Batches:
         """The examples by place, and each step's bucket with its groups."""
         rng = np.random.default_rng([self._seed, 0, epoch])
         examples = list(self._examples)
-        for places in self._alike:  # Examples of one size trade places, which makes new pairs in the same shapes.
+        for places in (
+            self._alike
+        ):  # Examples of one size trade places, which makes new pairs in the same shapes.
             for place, other in zip(places, rng.permutation(places), strict=True):
                 examples[place] = self._examples[other]
         steps = [
@@ -63,7 +67,8 @@ class Batches:
         rows = [_row(examples, bucket.groups[member]) for member in members]
         swapped = [self._swap(row, bucket.length, rng) for row in rows]
         return bucket, [
-            new if self._size(new).samples <= bucket.samples else row for row, new in zip(rows, swapped, strict=True)
+            new if self._size(new).samples <= bucket.samples else row
+            for row, new in zip(rows, swapped, strict=True)
         ]
 
     def examples_at(self, step: int) -> list[Example]:
@@ -78,7 +83,9 @@ class Batches:
         rows = math.ceil(bucket.rows / row_multiple) * row_multiple
         rng = np.random.default_rng([self._seed, 1, step])
         samples = [
-            self._spec.sample(self._config, item.triples, len(item.token_ids), self._relation_count, rng)
+            self._spec.sample(
+                self._config, item.triples, len(item.token_ids), self._relation_count, rng
+            )
             for item in examples
         ]
         token_ids = _pad([item.token_ids for item in examples], (rows, bucket.length))

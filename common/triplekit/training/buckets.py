@@ -63,7 +63,9 @@ def bucket_lengths(lengths: Sequence[int], epochs: int, batch_size: int) -> list
 def make_buckets(sizes: dict[tuple[int, ...], Size], recipe: Recipe) -> list[Bucket]:
     """`sizes` has every group of an epoch."""
     assert recipe.epochs and recipe.batch_size, "the recipe must have been fitted to the data"
-    edges = bucket_lengths([size.length for size in sizes.values()], recipe.epochs, recipe.batch_size)
+    edges = bucket_lengths(
+        [size.length for size in sizes.values()], recipe.epochs, recipe.batch_size
+    )
     buckets = []
     for shorter, length in zip([0, *edges], edges, strict=False):
         members = [group for group, size in sizes.items() if shorter < size.length <= length]

@@ -52,7 +52,11 @@ class Checkpoint(keras.callbacks.Callback):
     def __init__(self, network: keras.Model, path: Path, interval: float) -> None:
         super().__init__()
         self.progress = Progress()
-        self._variables = [*network.trainable_variables, *network.non_trainable_variables, *network.optimizer.variables]
+        self._variables = [
+            *network.trainable_variables,
+            *network.non_trainable_variables,
+            *network.optimizer.variables,
+        ]
         self._weights = network.weights
         self._path, self._interval = path, interval
         self._saved_at = self._counted_at = time.monotonic()
@@ -109,7 +113,11 @@ class Checkpoint(keras.callbacks.Callback):
             self._is_stopping = True
 
         can_handle = threading.current_thread() is threading.main_thread()
-        previous = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM) if can_handle}
+        previous = {
+            number: signal.signal(number, stop)
+            for number in (signal.SIGINT, signal.SIGTERM)
+            if can_handle
+        }
         try:
             yield
         finally:

@@ -52,7 +52,9 @@ class Corpus:
         """Changes whenever the data that training sees does."""
         digest = hashlib.sha256()
         for record in (*self.train, Record(""), *self.dev):
-            digest.update(json.dumps([record.text, [triple.to_json() for triple in record.triples]]).encode())
+            digest.update(
+                json.dumps([record.text, [triple.to_json() for triple in record.triples]]).encode()
+            )
         return digest.hexdigest()
 
 
@@ -60,13 +62,17 @@ def read_corpus(sources: Sources, recipe: Recipe, ledger: Ledger) -> Corpus:
     train_path, dev_path, test_path = (sources.path(split) for split in ("train", "dev", "test"))
     if train_path is None:
         where = f"{sources.dataset} has no file named like train.jsonl. " if sources.dataset else ""
-        raise InputError(f"{where}Give the training data with --dataset NAME|FOLDER or --train FILE.")
+        raise InputError(
+            f"{where}Give the training data with --dataset NAME|FOLDER or --train FILE."
+        )
     train = read_labelled(train_path, ledger)
     test = read_labelled(test_path, ledger, require_triples=False) if test_path else []
     if dev_path:
         dev = read_labelled(dev_path, ledger)
         if dev == test:
-            logger.warning("Dev and test hold the same data, so the test score will flatter the model chosen on dev.")
+            logger.warning(
+                "Dev and test hold the same data, so the test score will flatter the model chosen on dev."
+            )
     else:
         train, dev = _hold_out(train, recipe)
     relations = {triple.relation for record in train for triple in record.triples}
@@ -82,11 +88,15 @@ def _hold_out(records: list[Record], recipe: Recipe) -> tuple[list[Record], list
     random.Random(recipe.seed).shuffle(texts)
     rank = {text: index for index, text in enumerate(texts)}
     by_rank = sorted(records, key=lambda record: rank[record.text])
-    needed = set({triple.relation: record.text for record in by_rank for triple in record.triples}.values())
+    needed = set(
+        {triple.relation: record.text for record in by_rank for triple in record.triples}.values()
+    )
     wanted = min(_MOST_DEV_TEXTS, max(1, round(recipe.dev_share * len(texts))))
     held_out = set([text for text in texts if text not in needed][:wanted])
     dev = [record for record in records if record.text in held_out]
-    if sum(len(record.triples) for record in records) < _FEWEST_TRIPLES_TO_SPLIT or not any(r.triples for r in dev):
+    if sum(len(record.triples) for record in records) < _FEWEST_TRIPLES_TO_SPLIT or not any(
+        r.triples for r in dev
+    ):
         logger.warning(
             "There are too few labels to hold some out, so dev scores are measured on the training data "
             "and say nothing about new text. Give --dev FILE, or label more."

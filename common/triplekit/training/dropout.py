@@ -9,7 +9,9 @@ class _PhiloxDropout(keras.layers.Dropout):
         if not training or self.rate == 0:
             return inputs
         seed = tf.cast(self.seed_generator.next(), tf.int32)
-        return tf.nn.experimental.stateless_dropout(inputs, self.rate, seed, "philox", self.noise_shape)
+        return tf.nn.experimental.stateless_dropout(
+            inputs, self.rate, seed, "philox", self.noise_shape
+        )
 
 
 def use_philox_dropout(network: keras.Model) -> None:

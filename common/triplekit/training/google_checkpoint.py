@@ -23,13 +23,22 @@ def in_hugging_face_layout(backbone: str) -> Iterator[str]:
     prefix = Path(backbone) / "bert_model.ckpt"
     try:
         reader = tf.train.load_checkpoint(str(prefix))
-        names = [name for name in reader.get_variable_to_shape_map() if name.startswith("bert/") and "adam" not in name]
+        names = [
+            name
+            for name in reader.get_variable_to_shape_map()
+            if name.startswith("bert/") and "adam" not in name
+        ]
         weights = {name: reader.get_tensor(name) for name in names}
     except (tf.errors.OpError, ValueError, IndexError) as error:
-        raise InputError(f"{prefix} cannot be read: {error}. Unpack Google's whole archive into {backbone}.") from error
+        raise InputError(
+            f"{prefix} cannot be read: {error}. Unpack Google's whole archive into {backbone}."
+        ) from error
     with tempfile.TemporaryDirectory() as folder:
         write_json(Path(folder, "config.json"), read_config(backbone))
-        renamed = {_renamed(name): array.T if name.endswith("kernel") else array for name, array in weights.items()}
+        renamed = {
+            _renamed(name): array.T if name.endswith("kernel") else array
+            for name, array in weights.items()
+        }
         write_arrays(Path(folder, "model.safetensors"), renamed)
         yield folder
 

@@ -40,7 +40,8 @@ def train(
     sources = Sources.of(dataset, train, dev, test)
     given = {name: value for name, value in settings.items() if value is not None}
     given |= {
-        name: str(Path(given[name]).expanduser().resolve()) for name in given.keys() & {"word_vectors", "relations"}
+        name: str(Path(given[name]).expanduser().resolve())
+        for name in given.keys() & {"word_vectors", "relations"}
     }
     request = Request(model, sources, _text(backbone), recipe, _text(init_from), given)
     run = RunFolder(_text(out) or _default_folder(request))
@@ -58,11 +59,15 @@ def train(
                 return result
             trainer = Trainer(plan, run, is_resumed)
             if not is_resumed:
-                check_is_free(run, request, False, overwrite)  # Another process may have been quicker.
+                check_is_free(
+                    run, request, False, overwrite
+                )  # Another process may have been quicker.
                 _clear(run)
             return {"run": str(run.path), **trainer.fit()}
     except filelock.Timeout:
-        raise InputError(f"Another process is training in {run.path}. Stop it, or choose another --out.") from None
+        raise InputError(
+            f"Another process is training in {run.path}. Stop it, or choose another --out."
+        ) from None
 
 
 def finished_result(run: RunFolder) -> dict[str, Any] | None:
@@ -80,7 +85,9 @@ def _text(path: PathLike | None) -> str | None:
 def _default_folder(request: Request) -> str:
     data = request.sources.dataset or request.sources.train
     if not request.model or not data:
-        raise InputError("Give --model and either --dataset or --train, or continue a run with --out RUN --resume.")
+        raise InputError(
+            "Give --model and either --dataset or --train, or continue a run with --out RUN --resume."
+        )
     return f"runs/{request.model}-{Path(data).resolve().stem}"
 
 
@@ -97,11 +104,15 @@ def check_is_free(run: RunFolder, request: Request, resume: bool, overwrite: boo
     try:
         run.read_config()
     except InputError:
-        raise InputError(f"{run.path} holds files that a run would replace. Choose another --out.") from None
+        raise InputError(
+            f"{run.path} holds files that a run would replace. Choose another --out."
+        ) from None
     if request.init_from and Path(request.init_from).resolve() == run.path.resolve():
         raise InputError("--init-from and --out are the same folder. Write the new run to another.")
     if not overwrite:
-        raise InputError(f"{run.path} holds a run. Choose another --out, continue it with --resume, or --overwrite it.")
+        raise InputError(
+            f"{run.path} holds a run. Choose another --out, continue it with --resume, or --overwrite it."
+        )
     return False
 
 

@@ -37,8 +37,16 @@ class Monitor(keras.callbacks.Callback):
             leave=False,
         )
         config = plan.config
-        chosen = {"model": config.model, "backbone": config.training["backbone"], "recipe": config.training["recipe"]}
-        settings = {**chosen, **dataclasses.asdict(plan.recipe), **dataclasses.asdict(config.model_config)}
+        chosen = {
+            "model": config.model,
+            "backbone": config.training["backbone"],
+            "recipe": config.training["recipe"],
+        }
+        settings = {
+            **chosen,
+            **dataclasses.asdict(plan.recipe),
+            **dataclasses.asdict(config.model_config),
+        }
         with self._writer.as_default():
             hparams.hparams({name: value for name, value in settings.items() if value is not None})
 
@@ -50,11 +58,18 @@ class Monitor(keras.callbacks.Callback):
         self._bar.set_postfix_str(f"loss {logs['loss']:.3f}", refresh=False)
         self._bar.update()
         step = self._progress.step
-        if step - self._point_step == _STEPS_IN_A_POINT or step % self._plan.batches.steps_per_epoch == 0:
+        if (
+            step - self._point_step == _STEPS_IN_A_POINT
+            or step % self._plan.batches.steps_per_epoch == 0
+        ):
             self._write_point(step, logs)
 
     def _write_point(self, step: int, losses: dict[str, float]) -> None:
-        examples = [item for done in range(self._point_step, step) for item in self._plan.batches.examples_at(done)]
+        examples = [
+            item
+            for done in range(self._point_step, step)
+            for item in self._plan.batches.examples_at(done)
+        ]
         seconds = time.monotonic() - self._point_time
         scalars = {
             **{f"train/{name}": value for name, value in losses.items()},
@@ -66,7 +81,9 @@ class Monitor(keras.callbacks.Callback):
         self.model.reset_metrics()  # So that each point is the mean since the last.
         self._point_step, self._point_time = step, time.monotonic()
 
-    def write_epoch(self, epoch: dict[str, Any], gold: Sequence[Record], predicted: Sequence[Sequence[Triple]]) -> None:
+    def write_epoch(
+        self, epoch: dict[str, Any], gold: Sequence[Record], predicted: Sequence[Sequence[Triple]]
+    ) -> None:
         scores = {name: epoch["dev"][name] for name in ("precision", "recall", "f1")}
         step = self._progress.step
         self._write_scalars({f"dev/{name}": value for name, value in scores.items()}, step)
@@ -89,7 +106,11 @@ class Monitor(keras.callbacks.Callback):
 
 def _sample(record: Record, predicted: Sequence[Triple]) -> str:
     """TensorBoard reads Markdown, so the text goes into an escaped block."""
-    text = record.text if len(record.text) <= _SAMPLE_CHARACTERS else record.text[:_SAMPLE_CHARACTERS] + " […]"
+    text = (
+        record.text
+        if len(record.text) <= _SAMPLE_CHARACTERS
+        else record.text[:_SAMPLE_CHARACTERS] + " […]"
+    )
     lines = [text, *(f"  labelled   {triple}" for triple in record.triples)]
     lines += [f"  predicted  {triple}  {triple.score:.2f}" for triple in predicted]
     return "<pre>" + html.escape("\n".join(lines)) + "</pre>"

@@ -13,7 +13,12 @@ class WarmupDecay(keras.optimizers.schedules.LearningRateSchedule):
     """Rises in a line to `peak`, then falls in a line to `peak * final` and stays there."""
 
     def __init__(self, peak: float, warmup_steps: float, decay_steps: float, final: float) -> None:
-        self.peak, self.warmup_steps, self.decay_steps, self.final = peak, warmup_steps, decay_steps, final
+        self.peak, self.warmup_steps, self.decay_steps, self.final = (
+            peak,
+            warmup_steps,
+            decay_steps,
+            final,
+        )
 
     def __call__(self, step: Tensor) -> Tensor:
         step = ops.cast(step, "float32")
@@ -36,9 +41,13 @@ class ScaledAdamW(keras.optimizers.AdamW):
         super().build(variables)
         self._scale_by_index = [self._scales.get(variable.path, 1.0) for variable in variables]
 
-    def update_step(self, gradient: Tensor, variable: keras.Variable, learning_rate: Tensor) -> None:
+    def update_step(
+        self, gradient: Tensor, variable: keras.Variable, learning_rate: Tensor
+    ) -> None:
         super().update_step(
-            gradient, variable, learning_rate * self._scale_by_index[self._get_variable_index(variable)]
+            gradient,
+            variable,
+            learning_rate * self._scale_by_index[self._get_variable_index(variable)],
         )
 
 
@@ -46,7 +55,9 @@ def build_optimizer(network: TripleNetwork, recipe: Any, steps_per_epoch: int) -
     """`recipe` is a `Recipe` that has been fitted to the data. The optimizer's own rate is the backbone's."""
     backbone = {variable.path for variable in network.backbone.weights}
     head_scale = recipe.head_learning_rate / recipe.learning_rate
-    scales = {variable.path: head_scale for variable in network.weights if variable.path not in backbone}
+    scales = {
+        variable.path: head_scale for variable in network.weights if variable.path not in backbone
+    }
     schedule = WarmupDecay(
         recipe.learning_rate,
         recipe.warmup_epochs * steps_per_epoch,
@@ -54,7 +65,10 @@ def build_optimizer(network: TripleNetwork, recipe: Any, steps_per_epoch: int) -
         recipe.final_rate,
     )
     optimizer = ScaledAdamW(
-        scales, learning_rate=schedule, weight_decay=recipe.weight_decay, global_clipnorm=recipe.clip_norm or None
+        scales,
+        learning_rate=schedule,
+        weight_decay=recipe.weight_decay,
+        global_clipnorm=recipe.clip_norm or None,
     )
     optimizer.exclude_from_weight_decay(var_names=["bias", "gamma", "beta"])
     return optimizer

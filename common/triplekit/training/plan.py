@@ -53,20 +53,30 @@ def plan_new_run(request: Request) -> Plan:
     corpus = read_corpus(request.sources, recipe, ledger)
     if source and earlier:
         source.require_weights()
-        name, backbone, tokenizer = earlier.training["backbone"], earlier.backbone, source.read_tokenizer()
+        name, backbone, tokenizer = (
+            earlier.training["backbone"],
+            earlier.backbone,
+            source.read_tokenizer(),
+        )
         if _absolute(request.backbone) not in (None, name):
             raise InputError(f"--init-from brings its own backbone, {name}. Leave --backbone out.")
     else:
         name = request.backbone or default_backbone(request.sources.dataset)
         if name == LSTM:
-            backbone, tokenizer = describe_lstm((record.text for record in corpus.train), recipe.word_vectors)
+            backbone, tokenizer = describe_lstm(
+                (record.text for record in corpus.train), recipe.word_vectors
+            )
         else:
             backbone, tokenizer = pretrained.describe(name), pretrained.load_tokenizer(name)
     if recipe.word_vectors and (name != LSTM or earlier):
-        raise InputError("--word-vectors starts a new LSTM. Give --backbone lstm, and no --init-from.")
+        raise InputError(
+            "--word-vectors starts a new LSTM. Give --backbone lstm, and no --init-from."
+        )
     if recipe.max_length > (limit := backbone["max_sequence_length"]):
         if "max_length" in request.settings:
-            raise InputError(f"--max-length {recipe.max_length} is more than the {limit} tokens that {name} can read.")
+            raise InputError(
+                f"--max-length {recipe.max_length} is more than the {limit} tokens that {name} can read."
+            )
         recipe = dataclasses.replace(recipe, max_length=limit)
     data = _examples(corpus, tokenizer, recipe, ledger, _listed_relations(recipe.relations, corpus))
     recipe = recipe.fitted_to(len(data.examples), backbone)
@@ -80,7 +90,14 @@ def plan_new_run(request: Request) -> Plan:
     }
     threshold = recipe.threshold or 0.5
     config = RunConfig(
-        request.model, model_config, backbone, data.relations, data.entity_types, data.windowing, threshold, training
+        request.model,
+        model_config,
+        backbone,
+        data.relations,
+        data.entity_types,
+        data.windowing,
+        threshold,
+        training,
     )
     return Plan(config, recipe, tokenizer, corpus, Batches(data.examples, config, recipe), ledger)
 
@@ -108,12 +125,16 @@ def plan_resumed_run(request: Request, run: RunFolder) -> Plan:
     advice = f"To train on from its weights in a new run, use --init-from {run.path}."
     for name, value in given.items():
         if value is not None and value != recorded.get(name):
-            raise InputError(f"{run.path} was started with {flag(name)} {recorded.get(name)}, not {value}. {advice}")
+            raise InputError(
+                f"{run.path} was started with {flag(name)} {recorded.get(name)}, not {value}. {advice}"
+            )
     sources = request.sources if request.sources != Sources() else Sources(**training["sources"])
     ledger, tokenizer = Ledger(), run.read_tokenizer()
     corpus = read_corpus(sources, recipe, ledger)
     if corpus.fingerprint() != training["data_fingerprint"]:
-        raise InputError(f"The training or dev data is not what {run.path} was started with. {advice}")
+        raise InputError(
+            f"The training or dev data is not what {run.path} was started with. {advice}"
+        )
     examples = _examples(corpus, tokenizer, recipe, ledger, config.relations).examples
     return Plan(config, recipe, tokenizer, corpus, Batches(examples, config, recipe), ledger)
 
@@ -122,7 +143,11 @@ def _settings(request: Request, model: str, earlier: RunConfig | None) -> tuple[
     spec = model_spec(model)
     if request.recipe not in (None, *RECIPES):
         raise InputError(f"--recipe is one of {', '.join(RECIPES)}, not {request.recipe!r}.")
-    values = spec.paper_settings(request.sources.dataset, request.backbone) if request.recipe == "paper" else {}
+    values = (
+        spec.paper_settings(request.sources.dataset, request.backbone)
+        if request.recipe == "paper"
+        else {}
+    )
     if earlier and earlier.model == model and request.recipe is None:
         values = dataclasses.asdict(earlier.model_config)
     values |= request.settings
@@ -139,12 +164,18 @@ def _listed_relations(path: str | None, corpus: Corpus) -> list[str] | None:
     known = set(listed)
     for record in corpus.train:
         if unlisted := {triple.relation for triple in record.triples} - known:
-            raise InputError(f"{record.place}: the relation {min(unlisted)!r} is not in {path}. Add it there.")
+            raise InputError(
+                f"{record.place}: the relation {min(unlisted)!r} is not in {path}. Add it there."
+            )
     return listed
 
 
 def _examples(
-    corpus: Corpus, tokenizer: Tokenizer, recipe: Recipe, ledger: Ledger, relations: list[str] | None
+    corpus: Corpus,
+    tokenizer: Tokenizer,
+    recipe: Recipe,
+    ledger: Ledger,
+    relations: list[str] | None,
 ) -> ExampleSet:
     data = make_examples(corpus.train, tokenizer, recipe, ledger, relations)
     if not any(example.triples for example in data.examples):

@@ -20,7 +20,9 @@ def build_in_mixed_precision(build: Callable[[], TripleNetwork], recipe: Recipe)
         finally:
             keras.config.set_dtype_policy(previous)
     network = build()
-    if recipe.xla and (cpu_has_bfloat16() if recipe.mixed_precision is None else recipe.mixed_precision):
+    if recipe.xla and (
+        cpu_has_bfloat16() if recipe.mixed_precision is None else recipe.mixed_precision
+    ):
         narrow_for_training(network.backbone)
     return network
 
@@ -28,5 +30,12 @@ def build_in_mixed_precision(build: Callable[[], TripleNetwork], recipe: Recipe)
 def gpu_policy() -> str | None:
     if not (gpus := tf.config.list_physical_devices("GPU")):
         return None
-    capabilities = [tf.config.experimental.get_device_details(gpu).get("compute_capability", (0,)) for gpu in gpus]
-    return "mixed_bfloat16" if all(capability[0] >= 8 for capability in capabilities) else "mixed_float16"
+    capabilities = [
+        tf.config.experimental.get_device_details(gpu).get("compute_capability", (0,))
+        for gpu in gpus
+    ]
+    return (
+        "mixed_bfloat16"
+        if all(capability[0] >= 8 for capability in capabilities)
+        else "mixed_float16"
+    )

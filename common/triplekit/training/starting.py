@@ -25,7 +25,9 @@ def starting_network(plan: Plan, has_checkpoint: bool) -> TripleNetwork:
     network = build_network(config, build_backbone(config.backbone, dropout))
     if not has_checkpoint:
         fresh = transfer_weights(network, config, RunFolder(init_from))
-        logger.info("Starting from %s; %d of %d weights are new.", init_from, fresh, len(network.weights))
+        logger.info(
+            "Starting from %s; %d of %d weights are new.", init_from, fresh, len(network.weights)
+        )
     return network
 
 

@@ -13,10 +13,15 @@ def compile_step(network: TripleNetwork, optimizer: keras.Optimizer, xla: bool) 
     XLA, which cannot hold the exchange of gradients.
     """
     replicas = tf.distribute.get_strategy().num_replicas_in_sync
-    if optimizer.global_clipnorm:  # Keras clips each device's share of the gradient before it adds them up.
+    if (
+        optimizer.global_clipnorm
+    ):  # Keras clips each device's share of the gradient before it adds them up.
         optimizer.global_clipnorm /= replicas
     network.compile(optimizer=optimizer, jit_compile=False)
-    optimizer, weights = network.optimizer, network.trainable_weights  # With float16, Keras wraps the optimizer.
+    optimizer, weights = (
+        network.optimizer,
+        network.trainable_weights,
+    )  # With float16, Keras wraps the optimizer.
     optimizer.build(weights)
 
     @tf.function(jit_compile=xla, autograph=False)
@@ -26,9 +31,15 @@ def compile_step(network: TripleNetwork, optimizer: keras.Optimizer, xla: bool) 
             share = optimizer.scale_loss(losses["loss"] / replicas)
         # Adam would square an embedding's sparse gradient without summing repeated tokens, and inflate their steps.
         # That gradient also has the batch's shape, for which the update would be compiled again.
-        return losses, [tf.convert_to_tensor(gradient) for gradient in tape.gradient(share, weights)]
+        return losses, [
+            tf.convert_to_tensor(gradient) for gradient in tape.gradient(share, weights)
+        ]
 
-    update = tf.function(optimizer.apply, jit_compile=xla, autograph=False) if replicas == 1 else optimizer.apply
+    update = (
+        tf.function(optimizer.apply, jit_compile=xla, autograph=False)
+        if replicas == 1
+        else optimizer.apply
+    )
 
     def train_step(batch: tuple[Tensors, Tensors]) -> Tensors:
         losses, gradients = differentiate(*batch)

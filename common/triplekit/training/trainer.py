@@ -43,9 +43,15 @@ class Trainer:
         has_checkpoint = is_resumed and run.checkpoint_path.exists()
         keras.utils.set_random_seed(recipe.seed)
         with choose_strategy(recipe.all_gpus).scope():
-            self.network = build_in_mixed_precision(lambda: starting_network(plan, has_checkpoint), recipe)
+            self.network = build_in_mixed_precision(
+                lambda: starting_network(plan, has_checkpoint), recipe
+            )
             use_philox_dropout(self.network)
-            compile_step(self.network, build_optimizer(self.network, recipe, plan.batches.steps_per_epoch), recipe.xla)
+            compile_step(
+                self.network,
+                build_optimizer(self.network, recipe, plan.batches.steps_per_epoch),
+                recipe.xla,
+            )
         self.checkpoint = Checkpoint(self.network, run.checkpoint_path, recipe.checkpoint_seconds)
         if has_checkpoint:
             self.checkpoint.restore()
@@ -67,8 +73,13 @@ class Trainer:
             *(plan.recipe.epochs, plan.batches.steps_per_epoch, run.path),
         )
         try:
-            with closing(Monitor(plan, progress, run.logs_path)) as monitor, self.checkpoint.saving_on_signals():
-                while len(progress.history) < plan.recipe.epochs and not progress.has_stalled(plan.recipe.patience):
+            with (
+                closing(Monitor(plan, progress, run.logs_path)) as monitor,
+                self.checkpoint.saving_on_signals(),
+            ):
+                while len(progress.history) < plan.recipe.epochs and not progress.has_stalled(
+                    plan.recipe.patience
+                ):
                     self._fit_epoch(len(progress.history), monitor)
                     self._validate(monitor)
         except KeyboardInterrupt:
@@ -84,7 +95,12 @@ class Trainer:
             dataset = batch_dataset(self.plan.batches, self.progress.step, stop_step, replicas)
             callbacks = [self.checkpoint, monitor]
             self.network.fit(
-                dataset, initial_epoch=epoch, epochs=epoch + 1, callbacks=callbacks, shuffle=False, verbose=0
+                dataset,
+                initial_epoch=epoch,
+                epochs=epoch + 1,
+                callbacks=callbacks,
+                shuffle=False,
+                verbose=0,
             )
 
     def _validate(self, monitor: Monitor) -> None:
@@ -99,7 +115,10 @@ class Trainer:
             save_weights(self.network, self.run.weights_path)
             self.run.write_config(dataclasses.replace(plan.config, threshold=threshold))
         self._write_metrics(finished=False)
-        kept = [[triple for triple in triples if (triple.score or 0) >= threshold] for triples in predicted]
+        kept = [
+            [triple for triple in triples if (triple.score or 0) >= threshold]
+            for triples in predicted
+        ]
         monitor.write_epoch(epoch, plan.corpus.dev, kept)
         logger.info(
             "epoch %d: dev precision %.1f, recall %.1f, F1 %.1f at threshold %.2f%s",
@@ -109,16 +128,25 @@ class Trainer:
 
     def _predict(self, records: Sequence[Record], threshold: float) -> list[list[Triple]]:
         found = self.extractor.extract_checked([record.text for record in records], threshold)
-        return [in_whole_tokens(record, triples) for record, (triples, _) in zip(records, found, strict=True)]
+        return [
+            in_whole_tokens(record, triples)
+            for record, (triples, _) in zip(records, found, strict=True)
+        ]
 
     def _finish(self) -> dict[str, Any]:
         results = {}
         load_weights(self.network, self.run.weights_path)
-        write_projector(self.run.logs_path, self.plan.config.relations, view(self.network.relation_vectors()))
+        write_projector(
+            self.run.logs_path, self.plan.config.relations, view(self.network.relation_vectors())
+        )
         if test := self.plan.corpus.test:
-            predicted = self.extractor.extract([record.text for record in test], self.progress.best["threshold"])
+            predicted = self.extractor.extract(
+                [record.text for record in test], self.progress.best["threshold"]
+            )
             results["test"] = build_report(
-                test, list(map(in_whole_tokens, test, predicted, strict=True)), seen=self.run.read_facts()
+                test,
+                list(map(in_whole_tokens, test, predicted, strict=True)),
+                seen=self.run.read_facts(),
             )
         metrics = self._write_metrics(finished=True, **results)
         self.run.checkpoint_path.unlink()

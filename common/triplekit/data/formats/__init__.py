@@ -2,12 +2,33 @@
 
 from typing import Any
 
-from triplekit.data.formats import casrel, doccano, duie, label_studio, prodigy, records, sent_text, spert, tplinker
+from triplekit.data.formats import (
+    casrel,
+    doccano,
+    duie,
+    label_studio,
+    prodigy,
+    records,
+    sent_text,
+    spert,
+    tplinker,
+)
 from triplekit.data.formats.base import JsonFormat
 
 # Those with a key of their own come before those that share "entities" and "relations".
 JSON_FORMATS = [
-    module.FORMAT for module in (records, casrel, tplinker, sent_text, duie, label_studio, spert, prodigy, doccano)
+    module.FORMAT
+    for module in (
+        records,
+        casrel,
+        tplinker,
+        sent_text,
+        duie,
+        label_studio,
+        spert,
+        prodigy,
+        doccano,
+    )
 ]
 
 

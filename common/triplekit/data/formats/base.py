@@ -28,8 +28,13 @@ class JsonFormat:
 
 def number_entities(record: Record) -> dict[Entity, int]:
     """The record's distinct entities in reading order, each with its number."""
-    entities = dict.fromkeys(entity for triple in record.triples for entity in (triple.subject, triple.object))
-    return {entity: number for number, entity in enumerate(sorted(entities, key=lambda e: (e.start, e.end)))}
+    entities = dict.fromkeys(
+        entity for triple in record.triples for entity in (triple.subject, triple.object)
+    )
+    return {
+        entity: number
+        for number, entity in enumerate(sorted(entities, key=lambda e: (e.start, e.end)))
+    }
 
 
 def without_none(**values: Any) -> Json:

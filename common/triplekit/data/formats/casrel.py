@@ -14,7 +14,9 @@ from triplekit.records import Record
 def as_label(triple: Any, key: str) -> Label:
     if not isinstance(triple, list) or len(triple) != 3:
         raise fields.wrong(key, "a list of [subject, relation, object]", [triple])
-    subject, relation, object_ = map(fields.as_name, triple, ("subject", "relation", "object"), strict=True)
+    subject, relation, object_ = map(
+        fields.as_name, triple, ("subject", "relation", "object"), strict=True
+    )
     return Label(Mention(subject), relation, Mention(object_))
 
 
@@ -23,7 +25,9 @@ def _labels(item: Json) -> Iterator[Label]:
 
 
 def to_json(record: Record) -> Json:
-    triples = [[triple.subject.text, triple.relation, triple.object.text] for triple in record.triples]
+    triples = [
+        [triple.subject.text, triple.relation, triple.object.text] for triple in record.triples
+    ]
     return without_none(id=record.id, text=record.text, triple_list=triples)
 
 

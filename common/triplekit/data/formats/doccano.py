@@ -18,7 +18,9 @@ _ENTITY_KEYS = ("id", "start_offset", "end_offset", "label")
 
 def _annotations(item: Json) -> Json:
     """Older versions keep both lists under "label", and the text under "data"."""
-    return item["label"] if isinstance(item.get("label"), dict) and "relations" not in item else item
+    return (
+        item["label"] if isinstance(item.get("label"), dict) and "relations" not in item else item
+    )
 
 
 def _text(item: Json) -> str:
@@ -34,12 +36,19 @@ def _labels(item: Json) -> Iterator[Label]:
         mention = Mention(quote, start, end, type_, counts_utf16=True)
         register(mentions, fields.optional_name(entity, "id"), mention)
     for relation in fields.objects(annotations, "relations"):
-        subject, object_ = (mentions.get(fields.name(relation, key), UNKNOWN_ENTITY) for key in ("from_id", "to_id"))
-        yield Label(subject, fields.optional_name(relation, "type"), object_, fields.score(relation))
+        subject, object_ = (
+            mentions.get(fields.name(relation, key), UNKNOWN_ENTITY) for key in ("from_id", "to_id")
+        )
+        yield Label(
+            subject, fields.optional_name(relation, "type"), object_, fields.score(relation)
+        )
 
 
 def _as_object(entity: Any) -> Json:
-    if isinstance(entity, list) and len(entity) in (3, 4):  # [id, start, end, label], or the same without an id.
+    if isinstance(entity, list) and len(entity) in (
+        3,
+        4,
+    ):  # [id, start, end, label], or the same without an id.
         return dict(zip(_ENTITY_KEYS[-len(entity) :], entity, strict=True))
     if not isinstance(entity, dict):
         raise fields.wrong("entities", "a list of objects", [entity])
@@ -60,7 +69,13 @@ def to_json(record: Record) -> Json:
         if e.start is not None and e.end is not None
     ]
     relations = [
-        without_none(id=number, from_id=numbers[t.subject], to_id=numbers[t.object], type=t.relation, score=t.score)
+        without_none(
+            id=number,
+            from_id=numbers[t.subject],
+            to_id=numbers[t.object],
+            type=t.relation,
+            score=t.score,
+        )
         for number, t in enumerate(record.triples)
     ]
     return without_none(id=record.id, text=record.text, entities=entities, relations=relations)

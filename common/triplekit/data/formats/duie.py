@@ -18,15 +18,21 @@ def _labels(item: Json) -> Iterator[Label]:
         if not isinstance(spo, dict):  # As many projects simplify it.
             yield casrel.as_label(spo, "spo_list")
             continue
-        subject = Mention(fields.name(spo, "subject"), type=fields.optional_name(spo, "subject_type"))
+        subject = Mention(
+            fields.name(spo, "subject"), type=fields.optional_name(spo, "subject_type")
+        )
         predicate = fields.name(spo, "predicate")
         slots, types = _slots(spo, "object"), _slots(spo, "object_type")
         for slot, value in slots.items():
-            object_ = Mention(fields.as_name(value, "object"), type=fields.optional_name(types, slot))
+            object_ = Mention(
+                fields.as_name(value, "object"), type=fields.optional_name(types, slot)
+            )
             if slot == _MAIN:
                 yield Label(subject, predicate, object_)
             else:
-                yield Label(subject, f"{predicate}_{fields.as_string(slot, 'object')}", object_, note=_SLOT)
+                yield Label(
+                    subject, f"{predicate}_{fields.as_string(slot, 'object')}", object_, note=_SLOT
+                )
 
 
 def _slots(spo: Json, key: str) -> Json:

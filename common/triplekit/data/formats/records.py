@@ -14,7 +14,12 @@ def _labels(item: Json) -> Iterator[Label]:
     for triple in fields.sequence(item, "triples"):
         if isinstance(triple, dict):
             relation = fields.name(triple, "relation")
-            yield Label(_mention(triple, "subject"), relation, _mention(triple, "object"), fields.score(triple))
+            yield Label(
+                _mention(triple, "subject"),
+                relation,
+                _mention(triple, "object"),
+                fields.score(triple),
+            )
         else:
             yield casrel.as_label(triple, "triples")
 
@@ -24,7 +29,11 @@ def _mention(triple: Json, role: str) -> Mention:
     if not isinstance(entity, dict):
         return Mention(fields.name(triple, role))
     start, end = fields.offset(entity, "start"), fields.offset(entity, "end")
-    quote = fields.name(entity, "text") if start is None or end is None else fields.optional_name(entity, "text")
+    quote = (
+        fields.name(entity, "text")
+        if start is None or end is None
+        else fields.optional_name(entity, "text")
+    )
     return Mention(quote, start, end, fields.optional_name(entity, "type"))
 
 
@@ -32,4 +41,6 @@ def is_tokenized(item: Json) -> bool:
     return item.get("tokenized") is True
 
 
-FORMAT = JsonFormat("triplekit records", lambda item: "triples" in item, _labels, is_tokenized=is_tokenized)
+FORMAT = JsonFormat(
+    "triplekit records", lambda item: "triples" in item, _labels, is_tokenized=is_tokenized
+)

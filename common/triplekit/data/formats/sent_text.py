@@ -16,7 +16,9 @@ def _labels(item: Json) -> Iterator[Label]:
         for entity in fields.objects(item, "entityMentions")
     }
     for mention in fields.objects(item, "relationMentions"):
-        subject, relation, object_ = (fields.name(mention, key) for key in ("em1Text", "label", "em2Text"))
+        subject, relation, object_ = (
+            fields.name(mention, key) for key in ("em1Text", "label", "em2Text")
+        )
         yield Label(
             Mention(subject, type=types.get(subject)),
             relation,
@@ -25,4 +27,9 @@ def _labels(item: Json) -> Iterator[Label]:
         )
 
 
-FORMAT = JsonFormat("sentText", lambda item: "sentText" in item, _labels, lambda item: fields.string(item, "sentText"))
+FORMAT = JsonFormat(
+    "sentText",
+    lambda item: "sentText" in item,
+    _labels,
+    lambda item: fields.string(item, "sentText"),
+)

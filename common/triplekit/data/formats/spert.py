@@ -12,9 +12,13 @@ from triplekit.data.spans import Mention
 
 def _matches(item: Json) -> bool:
     tokens = item.get("tokens")
-    if not isinstance(tokens, list) or any(isinstance(token, dict) for token in tokens):  # Those are Prodigy's.
+    if not isinstance(tokens, list) or any(
+        isinstance(token, dict) for token in tokens
+    ):  # Those are Prodigy's.
         return False
-    return "text" not in item or ("entities" in item and "start_offset" not in str(item["entities"]))
+    return "text" not in item or (
+        "entities" in item and "start_offset" not in str(item["entities"])
+    )
 
 
 def _tokens(item: Json) -> list[str]:
@@ -30,12 +34,18 @@ def _labels(item: Json) -> Iterator[Label]:
     for number, entity in enumerate(fields.objects(item, "entities")):
         first, end = fields.offset(entity, "start"), fields.offset(entity, "end")
         if first is None or end is None or not 0 <= first < end <= len(tokens):
-            mentions[number] = Mention(problem="an entity's token range is empty or lies outside the text")
+            mentions[number] = Mention(
+                problem="an entity's token range is empty or lies outside the text"
+            )
         else:
             quote = " ".join(tokens[first:end])
-            mentions[number] = Mention(quote, starts[first], type=fields.optional_name(entity, "type"))
+            mentions[number] = Mention(
+                quote, starts[first], type=fields.optional_name(entity, "type")
+            )
     for relation in fields.objects(item, "relations"):
-        head, tail = (mentions.get(fields.offset(relation, key), UNKNOWN_ENTITY) for key in ("head", "tail"))
+        head, tail = (
+            mentions.get(fields.offset(relation, key), UNKNOWN_ENTITY) for key in ("head", "tail")
+        )
         yield Label(head, fields.name(relation, "type"), tail, fields.score(relation))
 
 

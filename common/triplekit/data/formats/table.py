@@ -43,11 +43,22 @@ def read(lines: Lines, header: Header, ledger: Ledger) -> Iterator[Record]:
         cells = row.cells
         try:
             if not cells[text].strip():
-                raise BrokenRecord(f'the "{text}" cell is empty. Repeat the text on each of its rows')
+                raise BrokenRecord(
+                    f'the "{text}" cell is empty. Repeat the text on each of its rows'
+                )
             labels = groups.setdefault(cells[text].strip(), (row, []))[1]
             if any(cells[column].strip() for column in (subject, relation, object_)):
                 name, ends = cells[relation], (_mention(cells, subject), _mention(cells, object_))
-                labels.append(Label(ends[0], name, ends[1], fields.score(cells), note_if_no_relation(name), row.place))
+                labels.append(
+                    Label(
+                        ends[0],
+                        name,
+                        ends[1],
+                        fields.score(cells),
+                        note_if_no_relation(name),
+                        row.place,
+                    )
+                )
         except BrokenRecord as error:
             raise UnreadableFile(row.place, str(error)) from error
     for first, labels in groups.values():
@@ -57,4 +68,6 @@ def read(lines: Lines, header: Header, ledger: Ledger) -> Iterator[Record]:
 def _mention(cells: dict[str, str], column: str) -> Mention:
     role = column.removesuffix("text").removesuffix("entity")
     start = fields.offset(cells, f"{role}start" if f"{role}start" in cells else f"{role}offset")
-    return Mention(cells[column], start, fields.offset(cells, f"{role}end"), cells.get(f"{role}type"))
+    return Mention(
+        cells[column], start, fields.offset(cells, f"{role}end"), cells.get(f"{role}type")
+    )

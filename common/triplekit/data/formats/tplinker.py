@@ -11,14 +11,18 @@ from triplekit.data.spans import Mention
 
 def _labels(item: Json) -> Iterator[Label]:
     types = {
-        (fields.name(entity, "text"), *_span(entity, "char_span")): fields.optional_name(entity, "type")
+        (fields.name(entity, "text"), *_span(entity, "char_span")): fields.optional_name(
+            entity, "type"
+        )
         for entity in fields.objects(item, "entity_list")
     }
     for relation in fields.objects(item, "relation_list"):
         subject = (fields.name(relation, "subject"), *_span(relation, "subj_char_span"))
         object_ = (fields.name(relation, "object"), *_span(relation, "obj_char_span"))
         predicate = fields.name(relation, "predicate")
-        yield Label(Mention(*subject, types.get(subject)), predicate, Mention(*object_, types.get(object_)))
+        yield Label(
+            Mention(*subject, types.get(subject)), predicate, Mention(*object_, types.get(object_))
+        )
 
 
 def _span(item: Json, key: str) -> tuple[int | None, int | None]:
