@@ -13,7 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from triplekit import Extractor, pretrained
+from triplekit import Extractor
+from triplekit.backbones import pretrained
 from triplekit.recipe import DEFAULT_BACKBONE, Recipe
 from triplekit.runtime import start_tensorflow
 from triplekit.storage import RunFolder
@@ -110,8 +111,8 @@ def bare_xla(small, large):
     start_tensorflow()
     import tensorflow as tf
 
+    from triplekit.backbones.building import load_backbone, run_backbone
     from triplekit.inference.encoding import TOKENS
-    from triplekit.modeling.backbones import load_backbone, run_backbone
 
     backbone = load_backbone(DEFAULT_BACKBONE, 0.0)
     encode = tf.function(
@@ -197,7 +198,7 @@ def bare_training():
     start_tensorflow()
     import keras
 
-    from triplekit.modeling.backbones import load_backbone, run_backbone
+    from triplekit.backbones.building import load_backbone, run_backbone
     from triplekit.training.dropout import use_philox_dropout
 
     inputs = [keras.Input((None,), dtype="int32") for _ in range(2)]

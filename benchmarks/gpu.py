@@ -88,7 +88,7 @@ def time_keras(folder, rows):
     import jax
     import keras
 
-    from triplekit.modeling.backbones import build_backbone
+    from triplekit.backbones.building import build_backbone
     from triplekit.modeling.weights import build_network
     from triplekit.training.optimizer import build_optimizer
 

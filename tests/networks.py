@@ -10,7 +10,7 @@ from onerel_tf.layers import pair_mask
 from tdeer_tf import decoding as tdeer_decoding
 from tdeer_tf import targets as tdeer_targets
 from tdeer_tf.layers import nearest_end_spans
-from triplekit.modeling.backbones import build_backbone
+from triplekit.backbones.building import build_backbone
 from triplekit.models import TokenTriple, model_spec
 
 RELATIONS, TYPES = 5, 3

@@ -19,7 +19,7 @@ from triplekit.settings import Settings
 from triplekit.text.tokenizer import Tokenizer
 from triplekit.text.windows import Windowing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class RunConfig:
     windowing: Windowing
     threshold: float
     training: dict[str, Any]
+    # The finished model's dev F1 at each precision. Empty if that was never measured.
+    precision_scores: dict[str, float] = dataclasses.field(default_factory=dict)
 
 
 class RunFolder:

@@ -4,11 +4,11 @@ import pytest
 import tensorflow as tf
 from networks import BACKBONE, RELATIONS, model_config
 
+from triplekit.backbones.building import build_backbone, run_backbone
+from triplekit.backbones.pretrained import FAMILIES
 from triplekit.inference.encoding import compiled_encode
 from triplekit.inference.products import narrow_for_inference, narrow_for_training
-from triplekit.modeling.backbones import build_backbone, run_backbone
 from triplekit.models import model_spec
-from triplekit.pretrained import FAMILIES
 
 MASK = tf.constant([[1] * 9, [1] * 5 + [0] * 4])
 IDS = MASK * tf.constant(np.random.default_rng(0).integers(3, 50, (2, 9), "int32"))

@@ -14,7 +14,8 @@ from networks import (
     tiny_network,
 )
 
-from triplekit import Extractor, pretrained
+from triplekit import Extractor
+from triplekit.backbones import pretrained
 from triplekit.data.datasets import find_split
 from triplekit.data.reading import read_labelled
 from triplekit.inference.compiled import CompiledNetwork

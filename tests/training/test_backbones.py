@@ -6,13 +6,14 @@ import tensorflow as tf
 from tiny_backbone import write_google_checkpoint
 
 import triplekit
-from triplekit import Extractor, InputError, pretrained
+from triplekit import Extractor, InputError
+from triplekit.backbones import pretrained
+from triplekit.backbones.building import build_backbone, load_backbone, run_backbone
+from triplekit.backbones.google_checkpoint import in_hugging_face_layout
+from triplekit.backbones.vocabulary import describe_lstm
 from triplekit.data.word_vectors import read_word_vectors
 from triplekit.export.saving import export
-from triplekit.modeling.backbones import build_backbone, load_backbone, run_backbone
 from triplekit.storage import RunFolder, read_arrays
-from triplekit.training.google_checkpoint import in_hugging_face_layout
-from triplekit.vocabulary import describe_lstm
 
 GLOVE = "the 0.5 -1 2\ntom 1e-2 0 3\n. . . 7 8 9\nzürich 4 5 6\n"
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import keras
 import tensorflow as tf
 
-from triplekit.modeling.backbones import backbone_inputs, transformer_blocks
+from triplekit.backbones.building import backbone_inputs, transformer_blocks
 from triplekit.modeling.network import Tensors, TripleNetwork
 
 TOKENS = tf.TensorSpec((None, None), tf.int32)

@@ -12,7 +12,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.compiler.tf2xla.python import xla
 
-from triplekit.modeling.backbones import transformer_blocks
+from triplekit.backbones.building import transformer_blocks
 from triplekit.modeling.weights import view
 
 Product = Callable[[tf.Tensor], tf.Tensor]  # [tokens, inputs] -> [tokens, outputs]

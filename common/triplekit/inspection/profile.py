@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from triplekit import pretrained
+from triplekit.backbones import pretrained
+from triplekit.backbones.vocabulary import describe_lstm
 from triplekit.data.datasets import NAMES, SPLITS, find_split
 from triplekit.data.download import DownloadError
 from triplekit.data.reading import read_labelled
@@ -24,7 +25,6 @@ from triplekit.recipe import LSTM, Recipe, default_backbone
 from triplekit.records import Record
 from triplekit.text.examples import ExampleSet, make_examples
 from triplekit.text.tokenizer import Tokenizer
-from triplekit.vocabulary import describe_lstm
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import keras
 from keras import ops
 
-from triplekit.modeling.backbones import run_backbone
+from triplekit.backbones.building import run_backbone
 from triplekit.modeling.layers import EntityTyper
 from triplekit.modeling.selection import Decoded
 from triplekit.modeling.tensors import Tensor

@@ -5,8 +5,8 @@ from pathlib import Path
 import keras
 import numpy as np
 
+from triplekit.backbones.building import build_backbone
 from triplekit.errors import InputError
-from triplekit.modeling.backbones import build_backbone
 from triplekit.modeling.network import TripleNetwork
 from triplekit.models import model_spec
 from triplekit.storage import RunConfig, RunFolder, read_arrays, write_arrays

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from triplekit import pretrained
+from triplekit.backbones import pretrained
+from triplekit.backbones.vocabulary import describe_lstm
 from triplekit.data.datasets import NAMES
 from triplekit.data.relation_list import read_relation_list
 from triplekit.errors import InputError
@@ -18,7 +19,6 @@ from triplekit.text.examples import ExampleSet, make_examples
 from triplekit.text.tokenizer import Tokenizer
 from triplekit.training.batches import Batches
 from triplekit.training.corpus import Corpus, Sources, read_corpus
-from triplekit.vocabulary import describe_lstm
 
 
 @dataclass(frozen=True)

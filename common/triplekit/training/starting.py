@@ -4,14 +4,14 @@ import logging
 
 import keras
 
-from triplekit.modeling.backbones import build_backbone, load_backbone
+from triplekit.backbones.building import build_backbone, load_backbone
+from triplekit.backbones.google_checkpoint import in_hugging_face_layout
+from triplekit.backbones.vocabulary import with_word_vectors
 from triplekit.modeling.network import TripleNetwork
 from triplekit.modeling.weights import build_network, transfer_weights
 from triplekit.recipe import LSTM
 from triplekit.storage import RunFolder
-from triplekit.training.google_checkpoint import in_hugging_face_layout
 from triplekit.training.plan import Plan
-from triplekit.vocabulary import with_word_vectors
 
 logger = logging.getLogger(__name__)
 

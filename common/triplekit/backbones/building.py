@@ -5,9 +5,9 @@ from typing import Any
 import keras
 import keras_hub
 
-from triplekit import pretrained
+from triplekit.backbones import pretrained
+from triplekit.backbones.lstm import LSTMBackbone
 from triplekit.errors import InputError
-from triplekit.modeling.lstm import LSTMBackbone
 from triplekit.recipe import LSTM
 
 

@@ -5,9 +5,9 @@ from typing import Any
 import keras
 from keras import ops
 
+from triplekit.backbones.vocabulary import SPECIAL_WORDS
 from triplekit.modeling.layers import ConfiguredLayer
 from triplekit.modeling.tensors import Tensor, small_normal
-from triplekit.vocabulary import SPECIAL_WORDS
 
 
 @keras.saving.register_keras_serializable("triplekit")

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import tensorflow as tf
 
+from triplekit.backbones.pretrained import is_google_checkpoint, read_config
 from triplekit.errors import InputError
 from triplekit.files import write_json
-from triplekit.pretrained import is_google_checkpoint, read_config
 from triplekit.storage import write_arrays
 
 

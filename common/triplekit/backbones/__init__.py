@@ -1,0 +1,1 @@
+"""Backbones: finding their files, their tokenizers, and building them in Keras."""
