@@ -1,0 +1,180 @@
+"""The rule for every file or folder that a command is asked to write.
+
+What exists is replaced only with --overwrite, and only once its successor is whole. An input is
+never replaced, and a suffix is true to its content.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from triplekit.errors import InputError
+from triplekit.files import (
+    COMPRESSIONS,
+    Draft,
+    PathLike,
+    clear_abandoned_drafts,
+    content_suffix,
+    is_stream,
+)
+
+# A folder's name may hold a dot, as in "v1.2", but must not pass for a file of these kinds.
+_FILE_SUFFIXES = {
+    *(".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl", ".txt", ".xml", ".html"),
+    *(".onnx", ".keras", ".h5", ".pb", ".tflite", ".zip", ".tar", ".tgz", *COMPRESSIONS),
+}
+
+
+@dataclass(frozen=True)
+class FileKind:
+    """An output that is one file. A name without a suffix suits every kind.
+
+    Args:
+        name: The format, for messages.
+        suffixes: Those that are true to it, with the usual one first.
+        compressions: The suffixes of compression that its writer honours.
+    """
+
+    name: str
+    suffixes: tuple[str, ...]
+    compressions: tuple[str, ...] = tuple(COMPRESSIONS)
+
+    def check(self, out: Path) -> None:
+        """Refuses a place that does not suit this kind."""
+        if out.is_dir():
+            raise InputError(
+                f"{out}: this is a folder, and {self.name} is one file. "
+                f"Give a file name, such as {out / f'out{self.suffixes[0]}'}"
+            )
+        suffix = out.suffix.lower()
+        if suffix in self.compressions:
+            suffix = content_suffix(out)
+        if suffix and suffix not in self.suffixes:
+            raise InputError(
+                f"{out}: the output is {self.name}, not {suffix}. "
+                f"End its name in {' or '.join(self.suffixes)}"
+            )
+
+
+@dataclass(frozen=True)
+class FolderKind:
+    """An output that is a folder, which is replaced as a whole.
+
+    Args:
+        name: The format, for messages.
+        owns: Whether an entry of this name may be part of such an output.
+        suffixes: The suffixes of files that are true to the folder too.
+    """
+
+    name: str
+    owns: Callable[[str], object]
+    suffixes: tuple[str, ...] = ()
+
+    def check(self, out: Path) -> None:
+        """Refuses a place that does not suit this kind, or that holds anything else."""
+        suffix = out.suffix.lower()
+        if out.exists() and not out.is_dir():
+            raise InputError(
+                f"{out}: this is a file, and {self.name} is a folder. Give a folder name"
+            )
+        if suffix in _FILE_SUFFIXES and suffix not in self.suffixes:
+            raise InputError(
+                f"{out}: {self.name} is a folder, not a {suffix} file. Leave the suffix out"
+            )
+        if not out.exists():
+            return
+        advice = f"Give the output a folder of its own, such as {out / 'out'}"
+        if os.path.ismount(out.resolve()) or out.samefile(Path.cwd()):
+            raise InputError(
+                f"{out}: the current folder or a mount point cannot be replaced. {advice}"
+            )
+        for path in sorted(out.iterdir()):
+            if not self.owns(path.name):
+                raise InputError(
+                    f"{out}: the folder holds other files, such as {path.name}. {advice}"
+                )
+
+
+type Kind = FileKind | FolderKind
+
+JSON_LINES = FileKind("JSON Lines", (".jsonl", ".ndjson"))
+JSON = FileKind("JSON", (".json",))
+
+
+@contextmanager
+def writing(
+    out: PathLike, kind: Kind, *, overwrite: bool, inputs: Iterable[PathLike] = ()
+) -> Iterator[Path]:
+    """Yields the path to write in place of `out`, which gets it if the block ends without an error.
+
+    Enter it before the work, so that a refusal comes at once and a second process is kept out.
+
+    Args:
+        out: What the user named. A device, a pipe or "-" is yielded as it is.
+        kind: What will be written. A folder is yielded empty.
+        overwrite: Whether what exists may be replaced.
+        inputs: The files that the command reads.
+    """
+    out = output_path(out)
+    if isinstance(kind, FileKind) and is_stream(out):
+        yield out
+        return
+    with claimed(out, kind, inputs) as draft:
+        if not overwrite:
+            require_free(out)
+        yield draft.path
+        kind.check(out)  # Someone may have put a file there since.
+        if not overwrite:
+            require_free(out)
+        draft.publish()
+
+
+@contextmanager
+def claimed(out: Path, kind: Kind, inputs: Iterable[PathLike] = ()) -> Iterator[Draft]:
+    """`writing`, for a caller that decides by itself what may be replaced, and when."""
+    _check_is_no_input(out, inputs)
+    kind.check(out)
+    clear_abandoned_drafts(out.resolve().parent)
+    draft = Draft(out, wait=False)
+    with draft.opened() as path:
+        if isinstance(kind, FolderKind):
+            path.mkdir()
+        yield draft
+
+
+def output_path(out: PathLike) -> Path:
+    """What the user named, as a path. An empty name and a URL are refused."""
+    name = os.fspath(out)
+    if not name or "://" in name:
+        raise InputError(f"An output needs a path on a disk, not {name!r}")
+    return Path(name).expanduser()
+
+
+def is_taken(out: Path) -> bool:
+    """Whether writing `out` would replace anything. An empty folder is free."""
+    if out.is_dir():
+        return any(out.iterdir())
+    return out.exists()
+
+
+def require_free(out: Path) -> None:
+    """Refuses a place where writing would replace anything."""
+    if is_taken(out):
+        raise InputError(
+            f"{out}: it exists already. Choose another name, or replace it with --overwrite"
+        )
+
+
+def _check_is_no_input(out: Path, inputs: Iterable[PathLike]) -> None:
+    if not out.exists():
+        return
+    real_out = out.resolve()
+    for source in map(Path, inputs):
+        if not source.exists():
+            continue
+        if source.samefile(out) or source.resolve().is_relative_to(real_out):
+            raise InputError(
+                f"{out}: this would replace the input {source}. Write to another place"
+            )
