@@ -51,9 +51,9 @@ def test_the_labeling_config_names_each_relation():
 @pytest.mark.parametrize(
     "line",
     [
-        "in.json --out ./in.json",
-        "in.json --out link.json",
-        ". --out in.json",
+        "in.json --to casrel --out ./in.json",
+        "in.json --to casrel --out link.json",
+        ". --to casrel --out in.json",
         "in.json --out out.jsonl --ledger in.json",
         "in.json --out out.jsonl --ledger out.jsonl",
         "in.json --out .",
@@ -62,9 +62,44 @@ def test_the_labeling_config_names_each_relation():
 def test_nothing_is_clobbered(line, capsys):
     before = Path("in.json").read_bytes()
     Path("link.json").symlink_to("in.json")
-    assert convert(line) == 1
+    assert convert(f"{line} --overwrite") == 1
     assert "error:" in capsys.readouterr().err
     assert Path("in.json").read_bytes() == before and not Path("out.jsonl").exists()
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "lost.jsonl", "setup.xml"])
+def test_each_output_is_replaced_only_when_asked_and_stays_private(name, capsys):
+    line = "in.json --out out.jsonl --ledger lost.jsonl --labeling-config setup.xml"
+    Path(name).write_text("mine")
+    Path(name).chmod(0o600)
+    assert convert(line) == 1
+    assert f"{name}: it exists already" in capsys.readouterr().err
+    assert {path.name for path in Path().iterdir()} == {"in.json", name}
+    assert Path(name).read_text() == "mine"
+
+    assert convert(f"{line} --overwrite") == 0
+    assert Path(name).read_text() != "mine"
+    assert Path(name).stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("flags", "suffix"),
+    [
+        ("--out x.csv", ".jsonl"),
+        ("--out x.CSV.gz", ".jsonl"),
+        ("--out x.parquet", ".jsonl"),
+        ("--out x.xlsx", ".jsonl"),
+        ("--out x.json", ".jsonl"),
+        ("--out x.jsonl.zip", ".jsonl"),
+        ("--out x.jsonl --to label-studio", ".json"),
+        ("--out x.jsonl --ledger lost.csv", ".jsonl"),
+        ("--out x.jsonl --labeling-config setup.json", ".xml"),
+    ],
+)
+def test_a_suffix_that_would_be_untrue_is_refused(flags, suffix, capsys):
+    assert convert(f"in.json {flags}") == 1
+    assert f"End its name in {suffix}" in capsys.readouterr().err
+    assert list(Path().iterdir()) == [Path("in.json")]
 
 
 def test_data_without_triples_needs_a_flag():
@@ -76,7 +111,8 @@ def test_data_without_triples_needs_a_flag():
 def test_no_framework_is_imported():
     program = (
         f"import sys; sys.path[:0] = {sys.path!r}; from triplekit.cli.main import main;"
-        "main(['convert', 'in.json', '--out', 'out.jsonl']); print({'tensorflow', 'keras'} & set(sys.modules))"
+        "main(['convert', 'in.json', '--out', 'out.jsonl']);"
+        "print({'tensorflow', 'keras'} & set(sys.modules))"
     )
     assert subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True

@@ -1,17 +1,17 @@
 """`export`: writes a run as a SavedModel."""
 
 import argparse
-from pathlib import Path
 
 from triplekit.cli.options import add_run_arguments
+from triplekit.outputs import output_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_arguments(parser)
-    parser.add_argument(
-        "--out", required=True, type=Path, metavar="FOLDER", help="the new folder to write"
-    )
-    parser.add_argument(
+    parser.add_argument("--out", required=True, metavar="FOLDER", help="the folder to write")
+    existing = parser.add_mutually_exclusive_group()
+    existing.add_argument("--overwrite", action="store_true", help="replace an earlier export")
+    existing.add_argument(
         "--versioned",
         action="store_true",
         help="write FOLDER/1, then FOLDER/2 and so on, for TensorFlow Serving",
@@ -26,11 +26,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from triplekit.export.saving import export
 
-    out = arguments.out
+    out = output_path(arguments.out)
     if arguments.versioned:
-        out /= str(
-            1 + max((int(path.name) for path in out.glob("*") if path.name.isdecimal()), default=0)
-        )
-    print(
-        export(arguments.run, out, arguments.precision, arguments.threshold, not arguments.no_xla)
+        versions = [int(path.name) for path in out.glob("*") if path.name.isdecimal()]
+        out /= str(max(versions, default=0) + 1)
+    folder = export(
+        arguments.run,
+        out,
+        precision=arguments.precision,
+        threshold=arguments.threshold,
+        xla=not arguments.no_xla,
+        overwrite=arguments.overwrite,
     )
+    print(folder)

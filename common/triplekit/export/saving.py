@@ -2,14 +2,17 @@
 
 import logging
 import shutil
-import tempfile
 from pathlib import Path
 
 from triplekit.errors import InputError
 from triplekit.files import PathLike
-from triplekit.inference.opening import open_run
+from triplekit.inference.opening import OpenRun, open_run
+from triplekit.outputs import FolderKind, output_path, writing
 
 logger = logging.getLogger(__name__)
+
+_ENTRIES = ("saved_model.pb", "fingerprint.pb", "variables", "assets", "assets.extra")
+_SAVED_MODEL = FolderKind("a SavedModel", owns=lambda name: name in _ENTRIES)
 
 
 def export(
@@ -18,16 +21,28 @@ def export(
     precision: str = "float32",
     threshold: float | None = None,
     xla: bool = True,
+    *,
+    overwrite: bool = False,
 ) -> Path:
-    """Writes a SavedModel to the new folder `out`, with the run's tokenizer under assets.extra."""
-    opened, out = open_run(run, precision, threshold), Path(out).expanduser()
+    """Writes a SavedModel, with the run's tokenizer under assets.extra, and returns its folder.
+
+    Args:
+        run: The folder that `train` wrote.
+        out: The folder to write.
+        precision: The precision that the model computes in.
+        threshold: The lowest score kept. The default is the run's.
+        xla: Whether the model asks its server for XLA.
+        overwrite: Whether to replace an earlier export at `out`.
+    """
+    opened = open_run(run, precision, threshold)
     if precision != "float32" and not xla:
         raise InputError(f"--precision {precision} needs XLA. Leave one of it and --no-xla out.")
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(
-            f"{out} exists and is not an empty folder. Choose another --out, or remove it."
-        )
-    out.parent.mkdir(parents=True, exist_ok=True)
+    with writing(out, _SAVED_MODEL, overwrite=overwrite) as folder:
+        _write_saved_model(opened, folder, xla)
+    return output_path(out)
+
+
+def _write_saved_model(opened: OpenRun, folder: Path, xla: bool) -> None:
     network = opened.load_network(xla)
 
     import tensorflow as tf
@@ -37,13 +52,10 @@ def export(
     module = ServingModule(network, opened.config, opened.tokenizer)
     if module.wordpiece is None:
         logger.warning(
-            "This backbone's tokenizer has no TensorFlow form, so the model takes token ids (serve_tokens)."
+            "This backbone's tokenizer has no TensorFlow form, "
+            "so the model takes token ids (serve_tokens)."
         )
-    with tempfile.TemporaryDirectory(prefix=".partial.", dir=out.parent) as temporary:
-        partial = Path(temporary) / "model"
-        options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-        tf.saved_model.save(module, str(partial), module.signatures(), options)
-        (partial / "assets.extra").mkdir()
-        shutil.copy(opened.folder.tokenizer_path, partial / "assets.extra")
-        partial.replace(out)
-    return out
+    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+    tf.saved_model.save(module, str(folder), module.signatures(), options)
+    (folder / "assets.extra").mkdir()
+    shutil.copy(opened.folder.tokenizer_path, folder / "assets.extra")
