@@ -10,12 +10,16 @@ Span = tuple[int, int]
 
 @dataclass(frozen=True, slots=True)
 class Entity:
-    """A piece of a text. Labels may lack offsets; where there are offsets, they select `text`."""
+    """A piece of a text. Labels may lack offsets; where there are offsets, they select `text`.
+
+    Mentions of one record that share an `id` name the same thing.
+    """
 
     text: str
     start: int | None = None
     end: int | None = None
     type: str | None = None
+    id: str | int | None = None
 
     @property
     def span(self) -> tuple[int, int]:
@@ -24,7 +28,7 @@ class Entity:
         return self.start, self.end
 
     def to_json(self) -> dict[str, Any]:
-        return _present(text=self.text, start=self.start, end=self.end, type=self.type)
+        return _present(text=self.text, start=self.start, end=self.end, type=self.type, id=self.id)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +54,16 @@ class Triple:
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """A text and its triples. `place` says where it was read, as in "train.jsonl, line 7", for messages.
+    """A text and its triples.
 
-    A text that `is_tokenized` is tokens joined by spaces, and its entities are whole tokens.
+    Args:
+        text: The text, exactly as it was given.
+        triples: Its labelled or predicted triples.
+        id: The user's name for the text.
+        place: Where it was read, as in "train.jsonl, line 7", for messages.
+        is_tokenized: The text is tokens joined by spaces, and its entities are whole tokens.
+        entities: Every labelled mention, in a triple or not. Empty if the data lists none.
+        partial: The text may hold triples that nobody labelled, so their absence is no evidence.
     """
 
     text: str
@@ -60,11 +71,22 @@ class Record:
     id: str | int | None = None
     place: str = field(default="", compare=False)
     is_tokenized: bool = False
+    entities: tuple[Entity, ...] = ()
+    partial: bool = False
+
+    def mentions(self) -> list[Entity]:
+        """The distinct entities of `entities` and of the triples."""
+        related = [entity for triple in self.triples for entity in (triple.subject, triple.object)]
+        return list(dict.fromkeys([*self.entities, *related]))
 
     def to_json(self) -> dict[str, Any]:
-        triples = [triple.to_json() for triple in self.triples]
         return _present(
-            id=self.id, text=self.text, tokenized=self.is_tokenized or None, triples=triples
+            id=self.id,
+            text=self.text,
+            tokenized=self.is_tokenized or None,
+            partial=self.partial or None,
+            entities=[entity.to_json() for entity in self.entities] or None,
+            triples=[triple.to_json() for triple in self.triples],
         )
 
     def _repr_html_(self) -> str:
