@@ -43,6 +43,7 @@ def test_openapi_describes_the_routes_and_no_page_needs_another_site(url):
         "start",
         "end",
         "type",
+        "id",
     }
     assert [call(url, path).status for path in ("/docs", "/redoc")] == [404, 404]
 
