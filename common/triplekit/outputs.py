@@ -74,15 +74,7 @@ class FolderKind:
 
     def check(self, out: Path) -> None:
         """Refuses a place that does not suit this kind, or that holds anything else."""
-        suffix = out.suffix.lower()
-        if out.exists() and not out.is_dir():
-            raise InputError(
-                f"{out}: this is a file, and {self.name} is a folder. Give a folder name"
-            )
-        if suffix in _FILE_SUFFIXES and suffix not in self.suffixes:
-            raise InputError(
-                f"{out}: {self.name} is a folder, not a {suffix} file. Leave the suffix out"
-            )
+        check_folder_name(out, self.name, self.suffixes)
         if not out.exists():
             return
         advice = f"Give the output a folder of its own, such as {out / 'out'}"
@@ -142,6 +134,15 @@ def claimed(out: Path, kind: Kind, inputs: Iterable[PathLike] = ()) -> Iterator[
         if isinstance(kind, FolderKind):
             path.mkdir()
         yield draft
+
+
+def check_folder_name(out: Path, name: str, suffixes: tuple[str, ...] = ()) -> None:
+    """Refuses a file, or a file's name, as the place for a folder. The rest is `FolderKind`'s."""
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out}: this is a file, and {name} is a folder. Give a folder name")
+    suffix = out.suffix.lower()
+    if suffix in _FILE_SUFFIXES and suffix not in suffixes:
+        raise InputError(f"{out}: {name} is a folder, not a {suffix} file. Leave the suffix out")
 
 
 def output_path(out: PathLike) -> Path:

@@ -1,4 +1,7 @@
-"""Typed settings. Each field is also a flag of `train`, a keyword of `triplekit.train` and an entry of config.json."""
+"""Typed settings.
+
+Each field is also a flag of `train`, a keyword of `triplekit.train` and an entry of config.json.
+"""
 
 import dataclasses
 import math
@@ -20,7 +23,8 @@ def setting(
 ) -> Any:
     """A field of a `Settings` class. A number must lie from `low` to `high`.
 
-    `unsaved` is the value for a run from before the setting existed, where the default would not suit its weights.
+    `unsaved` is the value for a run from before the setting existed, where the default would not
+    suit its weights.
     """
     metadata = {"about": about, "low": low, "high": high, "choices": choices, "unsaved": unsaved}
     return dataclasses.field(default=default, metadata=metadata)
@@ -35,32 +39,54 @@ def value_type(field: dataclasses.Field[Any]) -> Any:
     return getattr(field.type, "__args__", [field.type])[0]
 
 
+def _problem(field: dataclasses.Field[Any], value: Any) -> str | None:
+    """What is wrong with a value, in words that follow the setting's name."""
+    if value is None and field.default is None:
+        return None
+    kind = value_type(field)
+    accepted = (int, float) if kind is float else kind
+    # To Python, True is an int.
+    if not isinstance(value, accepted) or (isinstance(value, bool) and kind is not bool):
+        return f"takes a value of type {kind.__name__}, not {value!r}"
+    choices = field.metadata["choices"]
+    if choices and value not in choices:
+        return f"is one of {', '.join(choices)}, not {value!r}"
+    low = field.metadata["low"]
+    high = field.metadata["high"]
+    if kind in (int, float) and not low <= value <= high:
+        upper = "" if high == math.inf else f" and at most {high}"
+        return f"must be at least {low}{upper}, not {value}"
+    return None
+
+
 @dataclass(frozen=True)
 class Settings:
+    """The base of a dataclass whose fields are made with `setting`. It checks their values."""
+
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
-            value, kind, limits = getattr(self, field.name), value_type(field), field.metadata
-            if value is None and field.default is None:
-                continue
-            if not isinstance(value, (int, float) if kind is float else kind):
-                raise InputError(
-                    f"{flag(field.name)} takes a value of type {kind.__name__}, not {value!r}."
-                )
-            if limits["choices"] and value not in limits["choices"]:
-                raise InputError(
-                    f"{flag(field.name)} is one of {', '.join(limits['choices'])}, not {value!r}."
-                )
-            if kind in (int, float) and not limits["low"] <= value <= limits["high"]:
-                upper = "" if limits["high"] == math.inf else f" and at most {limits['high']}"
-                raise InputError(
-                    f"{flag(field.name)} must be at least {limits['low']}{upper}, not {value}."
-                )
+            if problem := _problem(field, getattr(self, field.name)):
+                raise InputError(f"{flag(field.name)} {problem}.")
 
     @classmethod
     def names(cls) -> set[str]:
         return {field.name for field in dataclasses.fields(cls)}
 
     @classmethod
-    def from_saved(cls, values: dict[str, Any]) -> Self:
-        unsaved = {field.name: field.metadata["unsaved"] for field in dataclasses.fields(cls)}
-        return cls(**{name: value for name, value in unsaved.items() if value is not None} | values)
+    def from_saved(cls, values: dict[str, Any], place: str = "") -> Self:
+        """The settings that a run recorded.
+
+        Args:
+            values: The entries of config.json.
+            place: What goes before a key in a message, such as "model_config.".
+        """
+        if unknown := values.keys() - cls.names():
+            raise InputError(f"{place}{min(unknown)} is not a known key")
+        complete = dict(values)
+        for field in dataclasses.fields(cls):
+            if field.name in values:
+                if problem := _problem(field, values[field.name]):
+                    raise InputError(f"{place}{field.name} {problem}")
+            elif field.metadata["unsaved"] is not None:
+                complete[field.name] = field.metadata["unsaved"]
+        return cls(**complete)

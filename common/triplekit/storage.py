@@ -1,8 +1,9 @@
 """The run folder. It holds data only: opening one needs no network and executes nothing from it."""
 
-import dataclasses
 import json
+import shutil
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,136 +14,251 @@ import safetensors.numpy
 
 from triplekit.errors import InputError
 from triplekit.evaluation.seen import SeenFacts
-from triplekit.files import PathLike, atomic_path, write_json
-from triplekit.models import model_spec
-from triplekit.settings import Settings
+from triplekit.files import PathLike, atomic_path, make_ready, write_json
+from triplekit.run_config import COUNT, OBJECT, SHARE, TRUTH, RunConfig, check_entries
 from triplekit.text.tokenizer import Tokenizer
-from triplekit.text.windows import Windowing
 
-FORMAT_VERSION = 2
+_READING_ATTEMPTS = 5
+
+
+class ArrayFile:
+    """An open safetensors file. It keeps its content when another file takes its name."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with self._explaining_damage():
+            # A memory map would keep each array that was read in memory.
+            self._file = safetensors.safe_open(path, "numpy", backend="pread")
+
+    def __iter__(self) -> Iterator[tuple[str, np.ndarray]]:
+        with self._explaining_damage():
+            names = self._file.keys()
+            for name in names:
+                yield name, self._file.get_tensor(name)
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    @contextmanager
+    def _explaining_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except safetensors.SafetensorError as error:
+            raise InputError(f"{self.path} is damaged ({error}). Copy the run again.") from error
 
 
 @dataclass(frozen=True)
-class RunConfig:
-    """config.json. `training` records how the run was made; prediction needs only the rest."""
+class Snapshot:
+    """A run's model as it was at one moment, whatever training has saved since."""
 
-    model: str
-    model_config: Settings
-    backbone: dict[str, Any]
-    relations: list[str]
-    entity_types: list[str]
-    windowing: Windowing
-    threshold: float
-    training: dict[str, Any]
-    # The finished model's dev F1 at each precision. Empty if that was never measured.
-    precision_scores: dict[str, float] = dataclasses.field(default_factory=dict)
+    config: RunConfig
+    tokenizer: Tokenizer
+    weights: ArrayFile
 
 
 class RunFolder:
+    """The files of a run.
+
+    Files that belong together, such as weights and their threshold, change together. They arrive
+    in the hidden folder `.incoming` in one step, and are moved up from there one by one. While a
+    file is still in that folder, its path here leads to it.
+    """
+
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path).expanduser()
-        self.config_path = self.path / "config.json"
-        self.tokenizer_path = self.path / "tokenizer.json"
-        self.weights_path = self.path / "weights.safetensors"
-        self.facts_path = self.path / "facts.safetensors"
-        self.metrics_path = self.path / "metrics.json"
         self.checkpoint_path = self.path / "checkpoint.safetensors"
         self.logs_path = self.path / "logs"
+        self._incoming = self.path / ".incoming"
+
+    @property
+    def config_path(self) -> Path:
+        return self._newest("config.json")
+
+    @property
+    def tokenizer_path(self) -> Path:
+        return self._newest("tokenizer.json")
+
+    @property
+    def weights_path(self) -> Path:
+        return self._newest("weights.safetensors")
+
+    @property
+    def facts_path(self) -> Path:
+        return self._newest("facts.safetensors")
+
+    @property
+    def metrics_path(self) -> Path:
+        return self._newest("metrics.json")
 
     @property
     def contents(self) -> list[Path]:
-        """Everything that training writes. The configuration is last, so that it outlives what it describes."""
-        files = [
-            self.checkpoint_path,
-            self.weights_path,
-            self.metrics_path,
-            self.facts_path,
+        """The files that training writes, apart from the logs."""
+        return [
+            self.config_path,
             self.tokenizer_path,
+            self.weights_path,
+            self.facts_path,
+            self.metrics_path,
+            self.checkpoint_path,
         ]
-        return [*files, self.logs_path, self.config_path]
 
-    def read_metrics(self) -> dict[str, Any]:
-        return (
-            json.loads(self.metrics_path.read_text(encoding="utf-8"))
-            if self.metrics_path.is_file()
-            else {}
-        )
+    def _newest(self, name: str) -> Path:
+        if (self._incoming / name).exists():
+            return self._incoming / name
+        return self.path / name
 
-    def read_config(self) -> RunConfig:
+    @contextmanager
+    def changing(self) -> Iterator[RunFolder]:
+        """Yields an empty run. When the block ends, its files replace this run's all at once."""
+        with atomic_path(self._incoming) as draft:
+            draft.mkdir()
+            yield RunFolder(draft)
+            make_ready(draft, self.path)
+        self.complete_change()
+
+    def take_files_of(self, other: RunFolder) -> None:
+        """Moves all that `other` holds into this run at once. Both must be on one file system."""
+        make_ready(other.path, self.path)
+        other.path.rename(self._incoming)
+        self.complete_change()
+
+    def complete_change(self) -> None:
+        """Moves up what is in `.incoming`. Only the process that holds the run's lock may."""
+        if not self._incoming.exists():
+            return
+        for path in sorted(self._incoming.iterdir()):
+            if path.is_dir():  # It joins the folder that is there, with the user's files in it.
+                shutil.copytree(path, self.path / path.name, dirs_exist_ok=True)
+            else:
+                path.replace(self.path / path.name)
+        shutil.rmtree(self._incoming)
+
+    def snapshot(self) -> Snapshot:
+        """Opens the model. If training saves another one meanwhile, it starts again."""
+        for _ in range(_READING_ATTEMPTS):
+            version = self._version()
+            try:
+                config = self.read_config()
+                self.require_weights()
+                snapshot = Snapshot(config, self.read_tokenizer(), ArrayFile(self.weights_path))
+            except InputError, FileNotFoundError:
+                if self._version() == version:
+                    raise
+            else:
+                if self._version() == version:
+                    return snapshot
+        raise InputError(f"{self.path} keeps changing while it is read. Try again.")
+
+    def _version(self) -> list[tuple[Path, int, int]]:
+        """Differs once a file of the model has been replaced or moved."""
+        version = []
+        for path in (self.config_path, self.tokenizer_path, self.weights_path):
+            with suppress(OSError):
+                status = path.stat()
+                version.append((path, status.st_ino, status.st_mtime_ns))
+        return version
+
+    def read_config(self, *, for_training: bool = False) -> RunConfig:
+        """Reads config.json.
+
+        Args:
+            for_training: Whether to check the record of how the run was trained, too.
+        """
         if not self.config_path.is_file():
             raise InputError(
-                f"{self.path} is not a run: it has no config.json. Give the folder that train --out wrote."
+                f"{self.path} is not a run: it has no config.json. "
+                "Give the folder that train --out wrote."
             )
         try:
-            fields = json.loads(self.config_path.read_text(encoding="utf-8-sig"))
-            version = fields.pop("format_version")
-            if version > FORMAT_VERSION:
-                raise InputError(f"it has format version {version}, which needs a newer triplekit")
-            fields["model_config"] = model_spec(fields["model"]).config_type.from_saved(
-                fields["model_config"]
-            )
-            return RunConfig(**{**fields, "windowing": Windowing(**fields["windowing"])})
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+            config = RunConfig.from_json(_read_object(self.config_path))
+            if for_training:
+                config.check_training()
+        except ValueError as error:
             raise InputError(
-                f"{self.config_path} cannot be read as a run's configuration: {cause}"
+                f"{self.config_path} cannot be read as a run's configuration: {error}. "
+                "Mend it, or copy the run again."
             ) from error
+        return config
 
     def write_config(self, config: RunConfig) -> None:
-        write_json(
-            self.config_path, {"format_version": FORMAT_VERSION, **dataclasses.asdict(config)}
+        write_json(self.config_path, config.to_json())
+
+    def is_run(self) -> bool:
+        """Whether config.json is a run's, even if a value in it is wrong."""
+        try:
+            return "format_version" in _read_object(self.config_path)
+        except OSError, ValueError:
+            return False
+
+    def read_metrics(self) -> dict[str, Any]:
+        """Reads metrics.json. The result is empty if there is none."""
+        if not self.metrics_path.is_file():
+            return {}
+        try:
+            metrics = _read_object(self.metrics_path)
+            check_entries(metrics, {"finished": TRUTH, "best_epoch": COUNT, "dev": OBJECT})
+            check_entries(metrics["dev"], {"f1": SHARE}, "dev.")
+        except ValueError as error:
+            raise self.damaged_metrics(error) from error
+        return metrics
+
+    def damaged_metrics(self, cause: object) -> InputError:
+        return InputError(
+            f"{self.metrics_path} is damaged: {cause}. "
+            "Mend it, or remove it: the model does not need it."
         )
 
     def read_tokenizer(self) -> Tokenizer:
         return Tokenizer.load(self.tokenizer_path)
 
     def write_tokenizer(self, tokenizer: Tokenizer) -> None:
-        with atomic_path(self.tokenizer_path) as partial:
-            tokenizer.backend.save(str(partial), pretty=False)
+        with atomic_path(self.tokenizer_path) as draft:
+            tokenizer.backend.save(str(draft), pretty=False)
 
     def require_weights(self) -> None:
         if not self.weights_path.is_file():
             raise InputError(
-                f"{self.path} has no {self.weights_path.name}: no epoch has finished. Continue it with train --resume."
+                f"{self.path} has no {self.weights_path.name}: no epoch has finished. "
+                "Continue it with train --resume."
             )
 
     def read_facts(self) -> SeenFacts:
-        return SeenFacts(
-            {match: set(hashes.tolist()) for match, hashes in read_arrays(self.facts_path)}
-        )
+        arrays = read_arrays(self.facts_path)
+        return SeenFacts({match: set(hashes.tolist()) for match, hashes in arrays})
 
     def write_facts(self, seen: SeenFacts) -> None:
-        write_arrays(
-            self.facts_path,
-            {match: np.array(sorted(each), "uint64") for match, each in seen.hashes.items()},
-        )
+        arrays = {match: np.array(sorted(each), "uint64") for match, each in seen.hashes.items()}
+        write_arrays(self.facts_path, arrays)
 
 
 def write_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
-    with atomic_path(path) as partial:
-        partial.touch()
-        mode = (
-            partial.stat().st_mode
-        )  # safetensors would leave the file readable by its owner alone.
+    """Writes all of a safetensors file or none of it."""
+    contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    with atomic_path(path) as draft:
+        draft.touch()
+        usual_mode = draft.stat().st_mode
         try:
-            safetensors.numpy.save_file(
-                {name: np.asarray(array, order="C") for name, array in arrays.items()}, partial
-            )
+            safetensors.numpy.save_file(contiguous, draft)
         except safetensors.SafetensorError as error:
             raise OSError(f"{path} could not be written: {error}") from error
-        partial.chmod(mode)
+        draft.chmod(usual_mode)  # safetensors leaves the file readable by its owner alone.
 
 
-def read_arrays(path: Path) -> Iterator[tuple[str, np.ndarray]]:
-    """One array at a time, so that loading weights does not hold two copies of them."""
+def read_arrays(source: Path | ArrayFile) -> Iterator[tuple[str, np.ndarray]]:
+    """Yields one array at a time, so that loading weights does not hold two copies of them.
+
+    All come from one version of the file, even if it is replaced meanwhile.
+    """
+    if isinstance(source, ArrayFile):
+        return iter(source)
+    return iter(ArrayFile(source))
+
+
+def _read_object(path: Path) -> dict[str, Any]:
     try:
-        with safetensors.safe_open(path, "numpy") as file:
-            names = file.keys()
-        for name in names:
-            with safetensors.safe_open(
-                path, "numpy"
-            ) as file:  # Closing it releases the pages that were read.
-                array = file.get_tensor(name)
-            yield name, array
-    except safetensors.SafetensorError as error:
-        raise InputError(f"{path} is damaged ({error}). Copy the run again.") from error
+        value = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"it is not valid JSON ({error})") from error
+    if not isinstance(value, dict):
+        raise InputError("it is not a JSON object")
+    return value

@@ -64,8 +64,10 @@ def keywords(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def print_metrics(metrics: dict[str, Any]) -> None:
-    print(
-        f"{metrics['run']}: dev F1 {100 * metrics['dev']['f1']:.1f} at epoch {metrics['best_epoch']}"
-    )
+    if "dev" not in metrics:  # A finished run from which metrics.json was removed.
+        print(metrics["run"])
+        return
+    f1 = 100 * metrics["dev"]["f1"]
+    print(f"{metrics['run']}: dev F1 {f1:.1f} at epoch {metrics['best_epoch']}")
     if "test" in metrics:
         print(f"\nOn test:\n{format_report(metrics['test'])}")

@@ -1,4 +1,4 @@
-"""`triplekit.distill`: a teacher labels texts, and a student trains on those and on the teacher's own data."""
+"""`triplekit.distill`: a teacher labels texts, and a student trains on those and on its data."""
 
 import dataclasses
 import logging
@@ -22,8 +22,8 @@ from triplekit.recipe import SMALL_BACKBONE, Recipe
 from triplekit.records import Record
 from triplekit.storage import RunFolder
 from triplekit.training.corpus import Corpus, Sources, read_corpus
-from triplekit.training.job import check_is_free, finished_result
-from triplekit.training.job import train as train_model
+from triplekit.training.destination import claimed_run
+from triplekit.training.job import finished_metrics, fit, given_settings
 from triplekit.training.plan import Request, check_request
 
 logger = logging.getLogger(__name__)
@@ -47,64 +47,66 @@ def distill(
     overwrite: bool = False,
     **settings: Any,
 ) -> dict[str, Any]:
-    """Does what the `distill` command does, and returns what `train` returns. Other keywords are `train`'s settings."""
-    teacher, student = open_run(run), RunFolder(out)
-    if student.path.resolve() == teacher.folder.path.resolve():
+    """Does what the `distill` command does, and returns what `train` returns.
+
+    Each flag is a keyword, and so are `train`'s settings.
+    """
+    teacher = open_run(run)
+    training = teacher.folder.read_config(for_training=True).training
+    if RunFolder(out).path.resolve() == teacher.folder.path.resolve():
         raise InputError("--out is the teacher's own folder. Write the student to another.")
-    variants = (0 if unlabelled else 1) if variants is None else variants
+    if isinstance(unlabelled, str | os.PathLike):
+        unlabelled = [unlabelled]
+    if variants is None:
+        variants = 0 if unlabelled else 1
     if variants < 0:
         raise InputError(f"--variants must be at least 0, not {variants}.")
-    inherited = {name: teacher.config.training["settings"][name] for name in _INHERITED}
-    settings = inherited | {name: value for name, value in settings.items() if value is not None}
+    recipe = Recipe.from_saved(training["settings"])
+    settings = {name: getattr(recipe, name) for name in _INHERITED} | given_settings(settings)
     sources = Sources.of(dataset, train, dev, test)
     if not (sources.dataset or sources.train):
         given = {split: path for split, path in dataclasses.asdict(sources).items() if path}
-        sources = Sources(**teacher.config.training["sources"] | given)
+        sources = Sources(**training["sources"] | given)
     request = Request(teacher.config.model, sources, os.fspath(backbone), None, None, settings)
 
-    labels = {split: student.path / f"distillation-{split}.jsonl" for split in ("train", "dev")}
-    is_resumed = check_is_free(student, request, resume, overwrite)
-    if is_resumed and (result := finished_result(student)):
-        return result
-    if not is_resumed:
-        check_request(request)  # Before the labelling, which can take hours.
-        corpus = _teachers_corpus(teacher, sources)
-        paths = [unlabelled] if isinstance(unlabelled, str | os.PathLike) else unlabelled
-        texts = [
-            *_unlabelled_texts(paths, column),
-            *swapped_texts(corpus.train, variants, settings.get("seed", 0)),
-        ]
-        write_labelled(
-            [*corpus.train, *_label(teacher, texts, corpus)], labels["train"], "records", Ledger()
-        )
-        write_labelled(corpus.dev, labels["dev"], "records", Ledger())
-    metrics = train_model(
-        request.model,
-        train=labels["train"],
-        dev=labels["dev"],
-        test=sources.path("test"),
-        backbone=backbone,
-        out=out,
-        resume=resume,
-        overwrite=overwrite,
-        **settings,
-    )
-    for (
-        path
-    ) in labels.values():  # They hold the user's texts, and a finished run gets passed around.
-        path.unlink()
-    return metrics
+    with claimed_run(out, resume=resume, overwrite=overwrite) as destination:
+        train_path, dev_path = _label_paths(destination.working)
+        if not destination.is_resumed:
+            check_request(request)  # Before the labelling, which can take hours.
+            corpus = _teachers_corpus(recipe, sources)
+            texts = [
+                *_unlabelled_texts(unlabelled, column),
+                *swapped_texts(corpus.train, variants, settings.get("seed", 0)),
+            ]
+            taught = _label(teacher, texts, corpus)
+            destination.start()
+            write_labelled([*corpus.train, *taught], train_path, "records", Ledger())
+            write_labelled(corpus.dev, dev_path, "records", Ledger())
+        metrics = finished_metrics(destination) if destination.is_resumed else None
+        if metrics is None:
+            labels = Sources.of(None, train_path, dev_path, sources.path("test"))
+            metrics = fit(dataclasses.replace(request, sources=labels), destination)
+        # They hold the user's texts, and a finished run gets passed around.
+        for path in (train_path, dev_path, *_label_paths(destination.run)):
+            path.unlink(missing_ok=True)
+        destination.finish()
+    return {"run": str(destination.run.path), **metrics}
 
 
-def _teachers_corpus(teacher: OpenRun, sources: Sources) -> Corpus:
+def _label_paths(student: RunFolder) -> list[Path]:
+    return [student.path / f"distillation-{split}.jsonl" for split in ("train", "dev")]
+
+
+def _teachers_corpus(recipe: Recipe, sources: Sources) -> Corpus:
     """With the teacher's recipe, so that the same texts are held out."""
     if sources.train and not Path(sources.train).exists():
         raise InputError(
-            f"The teacher's training data, {sources.train}, is not there. Name it with --train FILE."
+            f"The teacher's training data, {sources.train}, is not there. "
+            "Name it with --train FILE."
         )
     ledger = Ledger()
-    corpus = read_corpus(sources, Recipe.from_saved(teacher.config.training["settings"]), ledger)
-    ledger.warn()  # The student reads a clean copy, and would not know of labels that were lost here.
+    corpus = read_corpus(sources, recipe, ledger)
+    ledger.warn()  # The student reads a clean copy, and would not know of the labels lost here.
     return corpus
 
 

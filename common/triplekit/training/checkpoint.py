@@ -1,4 +1,4 @@
-"""All that a run needs to go on, in one file: weights, optimizer, random states and the scores so far."""
+"""All that a run needs to go on, in one file: weights, optimizer, random states and scores."""
 
 import json
 import signal
@@ -21,8 +21,9 @@ from triplekit.storage import read_arrays, write_arrays
 class Diverged(TriplekitError):
     def __init__(self, step: int) -> None:
         super().__init__(
-            f"Training diverged: the loss or a weight is no longer a number at step {step}. The best model so far, if "
-            "an epoch has finished, is kept. Start again with a lower --learning-rate and --head-learning-rate."
+            f"Training diverged: the loss or a weight is no longer a number at step {step}. "
+            "The best model so far, if an epoch has finished, is kept. "
+            "Start again with a lower --learning-rate and --head-learning-rate."
         )
 
 
@@ -47,7 +48,7 @@ class Progress:
 
 
 class Checkpoint(keras.callbacks.Callback):
-    """Counts the steps, stops a run that diverges, and saves after epochs, on a timer and when stopped."""
+    """Counts the steps, stops a run that diverges, and saves after epochs, on time and at a stop."""
 
     def __init__(self, network: keras.Model, path: Path, interval: float) -> None:
         super().__init__()
@@ -99,7 +100,10 @@ class Checkpoint(keras.callbacks.Callback):
             raise KeyboardInterrupt
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        """With little data and a large backbone, saving after every epoch would take longer than training."""
+        """With little data and a large backbone, saving every epoch would outlast the training.
+
+        The first epoch is always saved: --resume takes a model without a checkpoint as finished.
+        """
         if time.monotonic() - self._saved_at >= 20 * self._save_seconds:
             self.save()
 

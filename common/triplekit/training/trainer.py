@@ -63,28 +63,25 @@ class Trainer:
     def fit(self) -> dict[str, Any]:
         plan, run, progress = self.plan, self.run, self.progress
         assert plan.recipe.epochs and plan.recipe.patience
-        if not run.config_path.exists():
-            run.write_config(plan.config)
-        run.write_tokenizer(plan.tokenizer)
-        run.write_facts(SeenFacts.of(plan.corpus.train))
+        if not run.facts_path.exists():
+            with run.changing() as new:
+                new.write_config(plan.config)
+                new.write_tokenizer(plan.tokenizer)
+                new.write_facts(SeenFacts.of(plan.corpus.train))
         logger.info(
             "Training %s on %d windows with %d relations, for up to %d epochs of %d steps, in %s.",
             *(plan.config.model, plan.batches.example_count, len(plan.config.relations)),
             *(plan.recipe.epochs, plan.batches.steps_per_epoch, run.path),
         )
-        try:
-            with (
-                closing(Monitor(plan, progress, run.logs_path)) as monitor,
-                self.checkpoint.saving_on_signals(),
+        with (
+            closing(Monitor(plan, progress, run.logs_path)) as monitor,
+            self.checkpoint.saving_on_signals(),
+        ):
+            while len(progress.history) < plan.recipe.epochs and not progress.has_stalled(
+                plan.recipe.patience
             ):
-                while len(progress.history) < plan.recipe.epochs and not progress.has_stalled(
-                    plan.recipe.patience
-                ):
-                    self._fit_epoch(len(progress.history), monitor)
-                    self._validate(monitor)
-        except KeyboardInterrupt:
-            logger.info("To continue: train --out %s --resume", run.path)
-            raise
+                self._fit_epoch(len(progress.history), monitor)
+                self._validate(monitor)
         return self._finish()
 
     def _fit_epoch(self, epoch: int, monitor: Monitor) -> None:
@@ -112,8 +109,9 @@ class Trainer:
         progress.history.append(epoch)
         if is_best := progress.best is epoch:
             self.checkpoint.require_finite_weights()
-            save_weights(self.network, self.run.weights_path)
-            self.run.write_config(dataclasses.replace(plan.config, threshold=threshold))
+            with self.run.changing() as new:  # The threshold must stay true to the weights.
+                save_weights(self.network, new.weights_path)
+                new.write_config(dataclasses.replace(plan.config, threshold=threshold))
         self._write_metrics(finished=False)
         kept = [
             [triple for triple in triples if (triple.score or 0) >= threshold]
@@ -148,9 +146,7 @@ class Trainer:
                 list(map(in_whole_tokens, test, predicted, strict=True)),
                 seen=self.run.read_facts(),
             )
-        metrics = self._write_metrics(finished=True, **results)
-        self.run.checkpoint_path.unlink()
-        return metrics
+        return self._write_metrics(finished=True, **results)
 
     def _write_metrics(self, **more: Any) -> dict[str, Any]:
         self.checkpoint.count_time()
