@@ -9,7 +9,6 @@ import triplekit
 from triplekit import Extractor, InputError
 from triplekit.backbones import pretrained
 from triplekit.backbones.building import build_backbone, load_backbone, run_backbone
-from triplekit.backbones.google_checkpoint import in_hugging_face_layout
 from triplekit.backbones.vocabulary import describe_lstm
 from triplekit.data.word_vectors import read_word_vectors
 from triplekit.export.saving import export
@@ -111,8 +110,7 @@ def test_googles_checkpoint_gives_the_same_backbone(tiny_backbone, tmp_path):
         for name in (google, str(tiny_backbone))
     )
     assert ours == theirs
-    with in_hugging_face_layout(google) as folder:
-        loaded = load_backbone(folder, 0.0)
+    loaded = load_backbone(google, 0.0)
     for found, expected in zip(
         loaded.weights, load_backbone(str(tiny_backbone), 0.0).weights, strict=True
     ):
@@ -121,8 +119,5 @@ def test_googles_checkpoint_gives_the_same_backbone(tiny_backbone, tmp_path):
 
 def test_a_google_checkpoint_without_its_weights_is_refused(tiny_backbone, tmp_path):
     next(write_google_checkpoint(tmp_path, tiny_backbone).glob("*.data-*")).unlink()
-    with (
-        pytest.raises(InputError, match="Unpack Google's whole archive"),
-        in_hugging_face_layout(str(tmp_path)),
-    ):
-        pass
+    with pytest.raises(InputError, match="Unpack Google's whole archive"):
+        load_backbone(str(tmp_path), 0.0)

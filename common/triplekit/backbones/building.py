@@ -6,33 +6,53 @@ import keras
 import keras_hub
 
 from triplekit.backbones import pretrained
+from triplekit.backbones.checkpoint import find_checkpoint
 from triplekit.backbones.lstm import LSTMBackbone
-from triplekit.errors import InputError
+from triplekit.backbones.porting import port_weights
 from triplekit.recipe import LSTM
 
 
 def load_backbone(name: str, dropout: float) -> keras.Model:
-    """A pretrained backbone from a hub id or a folder."""
-    backbone_type = getattr(
-        keras_hub.models, pretrained.FAMILIES[pretrained.describe(name)["family"]]
-    )
-    folder = pretrained.weights_folder(name)
-    try:
-        return backbone_type.from_preset(str(folder), dropout=dropout)
-    except Exception as error:  # safetensors and keras-hub raise errors of many kinds.
-        raise InputError(
-            f"The weights of the backbone {name} could not be loaded: {error}"
-        ) from error
+    """A pretrained backbone.
+
+    Args:
+        name: A folder, or a hub id with an optional @REVISION.
+        dropout: The rate in training.
+    """
+    description = pretrained.describe(name)
+    backbone = build_backbone(description, dropout)
+    port_weights(find_checkpoint(name), backbone, description["family"])
+    return backbone
 
 
 def build_backbone(description: dict[str, Any], dropout: float = 0.0) -> keras.Model:
-    """A backbone with random weights, from what `pretrained.describe` returns."""
+    """A backbone with random weights.
+
+    Args:
+        description: What `pretrained.describe` or `describe_lstm` returns.
+        dropout: The rate in training.
+    """
     arguments = dict(description)
     family = arguments.pop("family")
-    backbone_type = (
-        LSTMBackbone if family == LSTM else getattr(keras_hub.models, pretrained.FAMILIES[family])
-    )
-    return backbone_type(**arguments, dropout=dropout)
+    if family == LSTM:
+        return LSTMBackbone(**arguments, dropout=dropout)
+    # Runs from before this was recorded were trained with keras-hub's value.
+    epsilon = arguments.pop("layer_norm_epsilon", None)
+    backbone_type = getattr(keras_hub.models, pretrained.FAMILIES[family])
+    backbone = backbone_type(**arguments, dropout=dropout)
+    if epsilon is not None:
+        _set_epsilon(backbone, epsilon)
+    return backbone
+
+
+def _set_epsilon(backbone: keras.Model, epsilon: float) -> None:
+    """keras-hub's backbones take no argument for it."""
+    backbone.embeddings_layer_norm.epsilon = epsilon
+    for block in backbone.transformer_layers:
+        block.layer_norm_epsilon = epsilon
+        for layer in vars(block).values():
+            if isinstance(layer, keras.layers.LayerNormalization):
+                layer.epsilon = epsilon
 
 
 def transformer_blocks(backbone: keras.Model) -> list[keras.Layer]:

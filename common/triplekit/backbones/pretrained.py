@@ -1,12 +1,9 @@
-"""Finding a pretrained backbone's files, in a folder or on the Hugging Face hub."""
+"""What a pretrained backbone is, read from its files without importing Keras."""
 
-import functools
-import json
-from pathlib import Path
 from typing import Any
 
-import tokenizers
-
+from triplekit.backbones.checkpoint import Checkpoint, find_checkpoint
+from triplekit.backbones.tokenizer_files import read_tokenizer
 from triplekit.errors import InputError
 from triplekit.text.tokenizer import Tokenizer
 
@@ -26,117 +23,82 @@ _ARGUMENTS = {
     "intermediate_dim": ("intermediate_size", "hidden_dim"),
     "max_sequence_length": ("max_position_embeddings",),
 }
-_TOKENIZER_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "vocab.txt")
-_WEIGHT_FILES = ("model.safetensors", "model.safetensors.index.json", "model-*.safetensors")
+_GELUS = ("gelu", "gelu_new", "gelu_pytorch_tanh")
+# A setting that changes the computation, and the values of it that those classes compute.
+_SUPPORTED = {
+    "hidden_act": _GELUS,
+    "activation": _GELUS,
+    "position_embedding_type": ("absolute",),
+    "is_decoder": (False,),
+    "pruned_heads": ({},),
+    "quantization_config": (),
+}
+_DEFAULT_EPSILON = 1e-12  # That of transformers, in every family.
 
 
 def describe(backbone: str) -> dict[str, Any]:
-    """The family and the arguments of its keras-hub class. Refuses an unsupported backbone before fetching weights."""
-    config = read_config(backbone)
-    if (family := config.get("model_type")) not in FAMILIES:
-        raise InputError(
-            f"The backbone {backbone} is of type {family!r}. These types work: {', '.join(FAMILIES)}."
-        )
-    if (activation := config.get("hidden_act", config.get("activation", "gelu"))) not in (
-        "gelu",
-        "gelu_new",
-    ):
-        raise InputError(
-            f"The backbone {backbone} uses the activation {activation}, and only GELU is supported."
-        )
-    description = {"family": family}
-    for argument, keys in _ARGUMENTS.items():
-        description[argument] = next((config[key] for key in keys if key in config), None)
-        if description[argument] is None:
-            raise InputError(
-                f"The configuration of {backbone} lacks {keys[0]}. Write it again with save_pretrained()."
-            )
-    if "roberta" in family:
-        description["max_sequence_length"] -= 2  # Its first two positions are never used.
-    return description
+    """The family and the arguments of its keras-hub class, and the layer norms' epsilon.
 
+    An unsupported backbone is refused here, before its weights are fetched.
 
-def is_google_checkpoint(backbone: str) -> bool:
-    return (
-        Path(backbone, "bert_config.json").is_file() and not Path(backbone, "config.json").exists()
-    )
-
-
-def read_config(backbone: str) -> dict[str, Any]:
-    if is_google_checkpoint(backbone):
-        return {"model_type": "bert", **_read_json(Path(backbone, "bert_config.json"))}
-    path = _fetch(backbone, _TOKENIZER_FILES) / "config.json"
-    if not path.is_file():
+    Args:
+        backbone: A folder, or a hub id with an optional @REVISION.
+    """
+    checkpoint = find_checkpoint(backbone)
+    config = checkpoint.read_config()
+    if not config:
         raise InputError(
             f"The backbone {backbone} has no config.json. Give a model in the Hugging Face layout."
         )
-    return _read_json(path)
+    family = _family(checkpoint, config)
+    _refuse_other_settings(backbone, config)
+    description: dict[str, Any] = {"family": family}
+    for argument, keys in _ARGUMENTS.items():
+        value = next((config[key] for key in keys if key in config), None)
+        if not isinstance(value, int) or value < 1:
+            raise InputError(
+                f"The configuration of {backbone} lacks a number for {keys[0]}. "
+                "Write it again with save_pretrained()."
+            )
+        description[argument] = value
+    if "roberta" in family:
+        # Its positions are counted from just after the padding token's id.
+        description["max_sequence_length"] -= config.get("pad_token_id", 1) + 1
+    description["layer_norm_epsilon"] = _DEFAULT_EPSILON
+    if family != "distilbert":  # Which has no such setting.
+        description["layer_norm_epsilon"] = config.get("layer_norm_eps", _DEFAULT_EPSILON)
+    return description
 
 
 def load_tokenizer(backbone: str) -> Tokenizer:
-    folder = _fetch(backbone, _TOKENIZER_FILES)
-    if (folder / "tokenizer.json").is_file():
-        tokenizer = Tokenizer.load(folder / "tokenizer.json")
-    elif (folder / "vocab.txt").is_file():
-        options = (
-            _read_json(folder / "tokenizer_config.json")
-            if (folder / "tokenizer_config.json").is_file()
-            else {}
-        )
-        vocabulary = tokenizers.models.WordPiece.read_file(str(folder / "vocab.txt"))
-        is_uncased = options.get("do_lower_case", "A" not in vocabulary)
-        wordpiece = tokenizers.BertWordPieceTokenizer(vocabulary, lowercase=is_uncased)
-        tokenizer = Tokenizer(tokenizers.Tokenizer.from_str(wordpiece.to_str()))
-    else:
-        raise InputError(
-            f"The backbone {backbone} has neither tokenizer.json nor vocab.txt. Save its tokenizer there."
-        )
+    """The backbone's tokenizer, with punctuation in tokens of its own.
+
+    Args:
+        backbone: A folder, or a hub id with an optional @REVISION.
+    """
+    tokenizer = read_tokenizer(find_checkpoint(backbone))
     tokenizer.split_like_bert()
     return tokenizer
 
 
-def weights_folder(backbone: str) -> Path:
-    folder = _fetch(backbone, _TOKENIZER_FILES + _WEIGHT_FILES)
-    if not any(folder.glob("model*.safetensors")):
+def _family(checkpoint: Checkpoint, config: dict[str, Any]) -> str:
+    family = config.get("model_type")
+    # Google's configurations, and early conversions of them, name no type.
+    if family is None and (checkpoint.is_google or "type_vocab_size" in config):
+        family = "bert"
+    if family not in FAMILIES:
         raise InputError(
-            f"The backbone {backbone} has no model.safetensors. "
-            "Load it with transformers and write it to a folder with save_pretrained()."
+            f"The backbone {checkpoint.name} is of type {family!r}. "
+            f"These types work: {', '.join(FAMILIES)}."
         )
-    return folder
+    return str(family)
 
 
-def _read_json(path: Path) -> dict:
-    try:
-        return json.loads(path.read_text(encoding="utf-8-sig"))
-    except ValueError as error:
-        raise InputError(f"{path} is not valid JSON: {error}") from error
-
-
-def _fetch(backbone: str, patterns: tuple[str, ...]) -> Path:
-    if Path(backbone).is_dir():
-        return Path(backbone)
-    return _download(backbone, patterns)
-
-
-@functools.cache
-def _download(backbone: str, patterns: tuple[str, ...]) -> Path:
-    import huggingface_hub
-
-    try:
-        usual = [
-            name
-            for name in ("config.json", "tokenizer.json", "model.safetensors")
-            if name in patterns
-        ]
-        cached = [huggingface_hub.try_to_load_from_cache(backbone, name) for name in usual]
-        if all(
-            isinstance(path, str) for path in cached
-        ):  # No network is needed, and the revision stays as it is.
-            return Path(str(cached[0])).parent
-        return Path(huggingface_hub.snapshot_download(backbone, allow_patterns=list(patterns)))
-    except Exception as error:  # The hub's errors and those of its HTTP client share no base.
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"The backbone {backbone} is not a folder, and could not be fetched from the Hugging Face hub: {cause}\n"
-            "Check the name, or give --backbone a folder with config.json, tokenizer.json and model.safetensors."
-        ) from error
+def _refuse_other_settings(backbone: str, config: dict[str, Any]) -> None:
+    for setting, supported in _SUPPORTED.items():
+        value = config.get(setting)
+        if value is not None and value not in supported:
+            raise InputError(
+                f"The backbone {backbone} sets {setting} to {value!r}, which triplekit cannot "
+                "compute. Choose another backbone."
+            )

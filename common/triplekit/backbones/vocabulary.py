@@ -23,12 +23,15 @@ _WORDS_FROM_FILE = 50_000  # Besides the training data's, so that new text finds
 def describe_lstm(
     texts: Iterable[str], word_vectors: str | None
 ) -> tuple[dict[str, Any], Tokenizer]:
-    """What `pretrained.describe` and `pretrained.load_tokenizer` give for a transformer."""
-    listed = (
-        dict(itertools.islice(read_word_vectors(word_vectors), _WORDS_FROM_FILE))
-        if word_vectors
-        else {}
-    )
+    """What `pretrained.describe` and `pretrained.load_tokenizer` give for a transformer.
+
+    Args:
+        texts: The training texts, whose words all join the vocabulary.
+        word_vectors: The path of a GloVe, word2vec or fastText text file, if any.
+    """
+    listed = {}
+    if word_vectors:
+        listed = dict(itertools.islice(read_word_vectors(word_vectors), _WORDS_FROM_FILE))
     is_uncased = bool(listed) and all(word == word.lower() for word in listed)
     normalizer = normalizers.BertNormalizer(lowercase=is_uncased, strip_accents=False)
     splitter = pre_tokenizers.BertPreTokenizer()
@@ -39,11 +42,12 @@ def describe_lstm(
     )
     whole_words = [word for word in listed if len(splitter.pre_tokenize_str(word)) == 1]
     words = dict.fromkeys([*SPECIAL_WORDS, *counts, *whole_words])
-    # With no "##" pieces, WordPiece is a table of whole words, and one that the SavedModel can hold.
+    # With no "##" pieces, WordPiece is a table of whole words that the SavedModel can hold.
     backend = tokenizers.Tokenizer(
         models.WordPiece({word: id for id, word in enumerate(words)}, unk_token="[UNK]")
     )
-    backend.normalizer, backend.pre_tokenizer = normalizer, splitter
+    backend.normalizer = normalizer
+    backend.pre_tokenizer = splitter
     backend.post_processor = processors.BertProcessing(
         *((word, SPECIAL_WORDS.index(word)) for word in ("[SEP]", "[CLS]"))
     )
@@ -61,7 +65,8 @@ def with_word_vectors(
     embeddings: np.ndarray, tokenizer: Tokenizer, word_vectors: str
 ) -> np.ndarray:
     """A copy of [words, width] embeddings, with the file's vector for each word that it has."""
-    embeddings, missing = embeddings.copy(), tokenizer.backend.get_vocab()
+    embeddings = embeddings.copy()
+    missing = tokenizer.backend.get_vocab()
     for word, vector in read_word_vectors(word_vectors):
         if word in missing:
             embeddings[missing.pop(word)] = vector

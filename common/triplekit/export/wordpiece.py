@@ -1,7 +1,8 @@
 """A run's WordPiece tokenizer as TensorFlow operations, with offsets in code points.
 
-tensorflow-text's own BERT tokenizer treats some characters differently from the one that training used. So the table
-of what each character becomes is read off the run's tokenizer, and only the WordPiece search is tensorflow-text's.
+tensorflow-text's own BERT tokenizer treats some characters differently from the one that
+training used. So the table of what each character becomes is read off the run's tokenizer, and only
+the WordPiece search is tensorflow-text's.
 """
 
 import sys
@@ -40,7 +41,8 @@ def has_graph_form(tokenizer: Tokenizer) -> bool:
 class GraphWordPiece(tf.Module):
     def __init__(self, tokenizer: Tokenizer) -> None:
         super().__init__()
-        backend, model = tokenizer.backend, tokenizer.backend.model
+        backend = tokenizer.backend
+        model = backend.model
         vocabulary = backend.get_vocab(with_added_tokens=False)
         self._longest_word = model.max_input_chars_per_word
         self._ids = tf.constant(list(vocabulary.values()), tf.int32)
@@ -70,11 +72,9 @@ class GraphWordPiece(tf.Module):
             normalized
         )
         is_too_long = tf.strings.length(words.values, "UTF8_CHAR") > self._longest_word
-        ids, starts, ends = self._wordpiece.tokenize_with_offsets(
-            tf.where(
-                is_too_long, "x" * (4 * self._longest_word + 1), words.values
-            )  # Which comes back as unknown.
-        )
+        unknown_word = "x" * (4 * self._longest_word + 1)  # Past `max_bytes_per_word`.
+        searched = tf.where(is_too_long, unknown_word, words.values)
+        ids, starts, ends = self._wordpiece.tokenize_with_offsets(searched)
         word = ids.value_rowids()
         row = tf.gather(words.value_rowids(), word)
         word_start = tf.cast(tf.gather(word_starts.values, word), tf.int64)
@@ -83,7 +83,7 @@ class GraphWordPiece(tf.Module):
             word_start + ends.values, tf.cast(tf.gather(word_ends.values, word), tf.int64)
         )
 
-        # From bytes of the normalized texts back to the characters that they came from, counted through the batch.
+        # From bytes of the normalized texts back to their characters, counted through the batch.
         form_ends = tf.cumsum(tf.cast(tf.strings.length(forms), tf.int64))
         text_byte = tf.gather(
             tf.cumsum(tf.cast(tf.strings.length(normalized), tf.int64), exclusive=True), row
@@ -123,7 +123,7 @@ def _changed_characters(tokenizer: Tokenizer) -> dict[int, str]:
 
 
 def _spaced_form(tokenizer: Tokenizer, characters: str) -> str:
-    """What the tokenizer makes of characters inside a word, with a space wherever it ends the word."""
+    """What the tokenizer makes of characters inside a word, with a space where it ends the word."""
     normalized = tokenizer.backend.normalizer.normalize_str(characters)
     if not normalized:
         return ""
@@ -133,5 +133,6 @@ def _spaced_form(tokenizer: Tokenizer, characters: str) -> str:
 
 
 def _table(entries: dict, dtype: tf.DType, default: object) -> tf.lookup.StaticHashTable:
-    keys, values = tf.constant(list(entries), tf.int64), tf.constant(list(entries.values()), dtype)
+    keys = tf.constant(list(entries), tf.int64)
+    values = tf.constant(list(entries.values()), dtype)
     return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, values), default)

@@ -1,6 +1,8 @@
 """Text to tokens that remember their characters."""
 
+import functools
 import itertools
+import json
 import unicodedata
 from array import array
 from bisect import bisect_left, bisect_right
@@ -20,7 +22,10 @@ _OWN_TOKEN = r"[\p{P}\p{Han}]"
 
 @dataclass
 class Tokens:
-    """A whole text's tokens, without special ones. `sentences` and `paragraphs` hold the first token of each."""
+    """A whole text's tokens, without special ones.
+
+    `sentences` and `paragraphs` hold the first token of each.
+    """
 
     text: str
     ids: array = field(default_factory=lambda: array("i"))
@@ -33,26 +38,33 @@ class Tokens:
         return len(self.ids)
 
     def covering(self, start: int, end: int) -> tuple[int, int] | None:
-        """The first and last token that touch these characters, or None if the tokenizer dropped them all."""
-        first, last = bisect_right(self.ends, start), bisect_left(self.starts, end) - 1
-        return (first, last) if first <= last else None
+        """The first and last token that touch these characters, or None if all were dropped."""
+        first = bisect_right(self.ends, start)
+        last = bisect_left(self.starts, end) - 1
+        if first > last:
+            return None
+        return first, last
 
     def characters(self, first: int, last: int) -> tuple[int, int]:
         """The (start, end) of these tokens in the text."""
-        text, start, end = self.text, self.starts[first], self.ends[last]
-        while (
-            start < end - 1 and text[start].isspace()
-        ):  # Some tokenizers count the space before a word.
+        text = self.text
+        start = self.starts[first]
+        end = self.ends[last]
+        # Some tokenizers count the space before a word.
+        while start < end - 1 and text[start].isspace():
             start += 1
-        while (
-            end < len(text) and unicodedata.category(text[end]) == "Mn"
-        ):  # Uncased ones leave accents out.
+        # Uncased ones leave accents out.
+        while end < len(text) and unicodedata.category(text[end]) == "Mn":
             end += 1
         return start, end
 
 
 class Tokenizer:
-    """A backbone's tokenizer, which neither pads nor truncates, and reads "[SEP]" in a text as plain characters."""
+    """A backbone's tokenizer. It neither pads nor truncates, and "[SEP]" in a text is plain text.
+
+    Args:
+        backend: It must put one special token before a text and one after it.
+    """
 
     def __init__(self, backend: tokenizers.Tokenizer) -> None:
         backend.no_padding()
@@ -62,7 +74,8 @@ class Tokenizer:
         special_ids = backend.encode("").ids
         if len(special_ids) != 2:
             raise InputError(
-                "The tokenizer must put one special token before a text and one after it, as BERT's does."
+                "The tokenizer must put one special token before a text and one after it, "
+                "as BERT's does."
             )
         self.open_id, self.close_id = special_ids
 
@@ -74,8 +87,18 @@ class Tokenizer:
             raise InputError(f"{path} is not a readable tokenizer: {error}") from error
         return cls(backend)
 
+    @functools.cached_property
+    def unknown_id(self) -> int | None:
+        """The token for what the vocabulary lacks. A byte-level tokenizer needs none."""
+        model = self.backend.model
+        if isinstance(model, tokenizers.models.Unigram):
+            return json.loads(self.backend.to_str())["model"]["unk_id"]  # It has no attribute.
+        if not model.unk_token:
+            return None
+        return self.backend.token_to_id(model.unk_token)
+
     def split_like_bert(self) -> None:
-        """Gives punctuation and Chinese characters tokens of their own, so that an entity can end at any of them."""
+        """Gives punctuation and Chinese characters their own tokens, where an entity can end."""
         backend = self.backend
         spaces = normalizers.Replace(Regex(r"\s+"), " ")
         if isinstance(backend.pre_tokenizer, pre_tokenizers.ByteLevel):
@@ -84,16 +107,15 @@ class Tokenizer:
             backend.pre_tokenizer = pre_tokenizers.Sequence(
                 [split, pre_tokenizers.ByteLevel(add_prefix_space=False)]
             )
-            close, open_ = (
-                (str(backend.id_to_token(index)), index) for index in (self.close_id, self.open_id)
-            )
+            close = (str(backend.id_to_token(self.close_id)), self.close_id)
+            open_ = (str(backend.id_to_token(self.open_id)), self.open_id)
             backend.post_processor = processors.RobertaProcessing(close, open_, trim_offsets=False)
         elif isinstance(backend.model, tokenizers.models.Unigram):
             split = pre_tokenizers.Split(Regex(f"▁?{_OWN_TOKEN}"), "isolated")
             backend.pre_tokenizer = pre_tokenizers.Sequence([backend.pre_tokenizer, split])
 
     def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
-        """Tokenizes sentence by sentence, so that a sentence has the same tokens wherever it stands."""
+        """Works sentence by sentence, so that a sentence has the same tokens wherever it stands."""
         results = [Tokens(text) for text in texts]
         pieces = ((tokens, piece) for tokens in results for piece in split_sentences(tokens.text))
         while group := list(itertools.islice(pieces, _PIECES_AT_ONCE)):

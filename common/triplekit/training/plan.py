@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from triplekit.backbones import pretrained
+from triplekit.backbones.checkpoint import find_checkpoint
+from triplekit.backbones.readability import require_readable
 from triplekit.backbones.vocabulary import describe_lstm
 from triplekit.data.datasets import NAMES
 from triplekit.data.relation_list import read_relation_list
@@ -23,7 +25,7 @@ from triplekit.training.corpus import Corpus, Sources, read_corpus
 
 @dataclass(frozen=True)
 class Request:
-    """What the user asked for. None leaves a choice open, and `settings` holds only those that were given."""
+    """What the user asked for. None leaves a choice open, and `settings` holds only those given."""
 
     model: str | None
     sources: Sources
@@ -53,21 +55,22 @@ def plan_new_run(request: Request) -> Plan:
     corpus = read_corpus(request.sources, recipe, ledger)
     if source and earlier:
         source.require_weights()
-        name, backbone, tokenizer = (
-            earlier.training["backbone"],
-            earlier.backbone,
-            source.read_tokenizer(),
-        )
+        name = earlier.training["backbone"]
+        revision = earlier.training.get("backbone_revision")
+        backbone = earlier.backbone
+        tokenizer = source.read_tokenizer()
         if _absolute(request.backbone) not in (None, name):
             raise InputError(f"--init-from brings its own backbone, {name}. Leave --backbone out.")
     else:
         name = request.backbone or default_backbone(request.sources.dataset)
         if name == LSTM:
-            backbone, tokenizer = describe_lstm(
-                (record.text for record in corpus.train), recipe.word_vectors
-            )
+            revision = None
+            texts = (record.text for record in corpus.train)
+            backbone, tokenizer = describe_lstm(texts, recipe.word_vectors)
         else:
-            backbone, tokenizer = pretrained.describe(name), pretrained.load_tokenizer(name)
+            revision = find_checkpoint(name).revision
+            backbone = pretrained.describe(name)
+            tokenizer = pretrained.load_tokenizer(name)
     if recipe.word_vectors and (name != LSTM or earlier):
         raise InputError(
             "--word-vectors starts a new LSTM. Give --backbone lstm, and no --init-from."
@@ -75,15 +78,19 @@ def plan_new_run(request: Request) -> Plan:
     if recipe.max_length > (limit := backbone["max_sequence_length"]):
         if "max_length" in request.settings:
             raise InputError(
-                f"--max-length {recipe.max_length} is more than the {limit} tokens that {name} can read."
+                f"--max-length {recipe.max_length} is more than the {limit} tokens "
+                f"that {name} can read."
             )
         recipe = dataclasses.replace(recipe, max_length=limit)
+    if name != LSTM:  # It learns to read unknown words.
+        require_readable(corpus.train, tokenizer, name)
     data = _examples(corpus, tokenizer, recipe, ledger, _listed_relations(recipe.relations, corpus))
     recipe = recipe.fitted_to(len(data.examples), backbone)
     training = {
         "sources": _absolute_sources(request.sources),
         "data_fingerprint": corpus.fingerprint(),
         "backbone": _absolute(name),
+        "backbone_revision": revision,
         "init_from": _absolute(request.init_from),
         "recipe": request.recipe or "default",
         "settings": dataclasses.asdict(recipe),
@@ -126,7 +133,8 @@ def plan_resumed_run(request: Request, run: RunFolder) -> Plan:
     for name, value in given.items():
         if value is not None and value != recorded.get(name):
             raise InputError(
-                f"{run.path} was started with {flag(name)} {recorded.get(name)}, not {value}. {advice}"
+                f"{run.path} was started with {flag(name)} {recorded.get(name)}, "
+                f"not {value}. {advice}"
             )
     sources = request.sources if request.sources != Sources() else Sources(**training["sources"])
     ledger, tokenizer = Ledger(), run.read_tokenizer()

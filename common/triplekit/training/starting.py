@@ -5,7 +5,7 @@ import logging
 import keras
 
 from triplekit.backbones.building import build_backbone, load_backbone
-from triplekit.backbones.google_checkpoint import in_hugging_face_layout
+from triplekit.backbones.checkpoint import pinned
 from triplekit.backbones.vocabulary import with_word_vectors
 from triplekit.modeling.network import TripleNetwork
 from triplekit.modeling.weights import build_network, transfer_weights
@@ -17,8 +17,14 @@ logger = logging.getLogger(__name__)
 
 
 def starting_network(plan: Plan, has_checkpoint: bool) -> TripleNetwork:
-    """With a checkpoint the weights are left random, since it will replace them."""
-    config, init_from = plan.config, plan.config.training["init_from"]
+    """The pretrained backbone under new heads, or the weights of --init-from.
+
+    Args:
+        plan: The run's plan.
+        has_checkpoint: If so the weights are left random, since it will replace them.
+    """
+    config = plan.config
+    init_from = config.training["init_from"]
     dropout = plan.recipe.backbone_dropout or 0.0
     if not (has_checkpoint or init_from):
         return build_network(config, _starting_backbone(plan, dropout))
@@ -32,10 +38,11 @@ def starting_network(plan: Plan, has_checkpoint: bool) -> TripleNetwork:
 
 
 def _starting_backbone(plan: Plan, dropout: float) -> keras.Model:
-    config, recipe = plan.config, plan.recipe
+    config = plan.config
+    recipe = plan.recipe
     if config.backbone["family"] != LSTM:
-        with in_hugging_face_layout(config.training["backbone"]) as name:
-            return load_backbone(name, dropout)
+        name = pinned(config.training["backbone"], config.training.get("backbone_revision"))
+        return load_backbone(name, dropout)
     backbone = build_backbone(config.backbone, dropout)
     if recipe.word_vectors:
         table = backbone.token_embedding.embeddings
