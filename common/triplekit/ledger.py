@@ -1,13 +1,19 @@
 """The account of every label that was lost or repaired on its way from a file to a model."""
 
 import logging
-from collections import defaultdict
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Literal
 
 logger = logging.getLogger(__name__)
 
+# Lost: it cannot be used. Repaired: it is used with a change. Skipped: it is not meant as a label.
 Outcome = Literal["lost", "repaired", "skipped"]
+OUTCOMES: tuple[Outcome, ...] = ("lost", "repaired", "skipped")
+
+# A detail is an entity's offsets, type or id, or a triple's score.
+Kind = Literal["triple", "entity", "detail", "text"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,31 +24,48 @@ class Entry:
     reason: str
     place: str
     detail: str
+    kind: Kind = "triple"
 
 
-@dataclass
 class Ledger:
-    """Lost: a label cannot be used. Repaired: it is used with a change. Skipped: its annotator withdrew it."""
+    """Counts what happens to labels.
 
-    entries: list[Entry] = field(default_factory=list)
+    Args:
+        sink: Takes each entry. Without one, the entries are kept in `entries`.
+    """
 
-    def add(self, outcome: Outcome, reason: str, place: str, detail: str = "") -> None:
-        self.entries.append(Entry(outcome, reason, place, detail))
+    def __init__(self, sink: Callable[[Entry], object] | None = None) -> None:
+        self.entries: list[Entry] = []
+        self._sink = sink or self.entries.append
+        self._counts = Counter[tuple[Outcome, Kind, str]]()
+        self._first: dict[tuple[Outcome, Kind, str], Entry] = {}
 
-    def count(self, outcome: Outcome) -> int:
-        return sum(entry.outcome == outcome for entry in self.entries)
+    def add(
+        self, outcome: Outcome, reason: str, place: str, detail: str = "", kind: Kind = "triple"
+    ) -> None:
+        self.enter(Entry(outcome, reason, place, detail, kind))
+
+    def enter(self, entry: Entry) -> None:
+        key = (entry.outcome, entry.kind, entry.reason)
+        self._counts[key] += 1
+        self._first.setdefault(key, entry)
+        self._sink(entry)
+
+    def count(self, outcome: Outcome, kind: Kind | None = None) -> int:
+        """The number of entries with this outcome, of one kind or of all."""
+        return sum(
+            count
+            for (its_outcome, its_kind, _), count in self._counts.items()
+            if its_outcome == outcome and kind in (None, its_kind)
+        )
 
     def summary(self) -> list[str]:
         """One line for each reason, with its count and its first case."""
-        groups: dict[tuple[str, str], list[Entry]] = defaultdict(list)
-        for entry in self.entries:
-            groups[entry.outcome, entry.reason].append(entry)
-        return [
-            f"{len(group)} {outcome}: {reason}. First at {group[0].place}: {group[0].detail}".removesuffix(
-                ": "
-            )
-            for (outcome, reason), group in groups.items()
-        ]
+        lines = []
+        for key, first in self._first.items():
+            case = f"{first.place}: {first.detail}".removesuffix(": ")
+            lines.append(f"{self._counts[key]} {first.outcome}: {first.reason}. First at {case}")
+        return lines
 
     def warn(self) -> None:
         for line in self.summary():

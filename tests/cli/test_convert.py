@@ -117,3 +117,21 @@ def test_no_framework_is_imported():
     assert subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True
     ).stdout.endswith("set()\n")
+
+
+@pytest.mark.parametrize("name", ["lives\x0bin", "in\x00", "\ufffe"])
+def test_a_name_that_xml_cannot_hold_is_refused_and_nothing_is_written(name, capsys):
+    Path("in.json").write_text(json.dumps({"text": "A B", "triple_list": [["A", name, "B"]]}))
+    assert convert("in.json --out tasks.json --to label-studio --labeling-config setup.xml") == 1
+    assert f"in.json, line 1: the name {name!r} holds a control" in capsys.readouterr().err
+    assert list(Path().iterdir()) == [Path("in.json")]
+
+
+def test_the_report_tells_lost_triples_from_lost_entities_and_details(capsys):
+    triple = {"subject": {"text": "A", "type": "X"}, "relation": "r", "object": "B", "score": 1}
+    Path("in.json").write_text(
+        json.dumps({"text": "A B C", "triples": [triple], "entities": ["C"]})
+    )
+    assert convert("in.json --out out.json --to casrel") == 0
+    expected = "1 written, 0 lost. 1 entities lost. 2 offsets, types, ids or scores lost."
+    assert expected in capsys.readouterr().out

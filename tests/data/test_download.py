@@ -75,11 +75,9 @@ def test_a_compressed_transfer_is_checked_by_its_content(server):
         ((200, {}, b"<html>Please log in</html>"), "checksum"),
         ((404, {}, b""), "404"),
         ((200, {"Content-Length": 99}, CONTENT), "connection failed"),
-        ((200, {}, b"x" * 2000), "more than 1,000 bytes"),
     ],
 )
-def test_a_bad_transfer_leaves_nothing(server, tmp_path, monkeypatch, split, reply, cause):
-    monkeypatch.setattr(download, "MAX_BYTES", 1000)
+def test_a_bad_transfer_leaves_nothing(server, tmp_path, split, reply, cause):
     server.reply = reply
     with pytest.raises(DownloadError, match=cause):
         find_split("nyt", split)

@@ -3,14 +3,17 @@ import gzip
 import json
 import lzma
 import os
+from compression import zstd
 from pathlib import Path
 
+import duckdb
 import pytest
 
-from triplekit.data import sources
+from triplekit.data import json_items, sources
 from triplekit.data.reading import read_labelled, stream_labelled
 from triplekit.errors import InputError
 from triplekit.records import Entity, Record, Triple
+from triplekit.text.mentions import locate
 
 RECORDS = [
     Record("Zoë, of Köln; sings.", (Triple(Entity("Zoë"), "from", Entity("Köln")),)),
@@ -19,6 +22,7 @@ RECORDS = [
 ITEMS = [record.to_json() for record in RECORDS]
 LINE = json.dumps(ITEMS[0], ensure_ascii=False) + "\n"
 LINES = LINE + json.dumps(ITEMS[1]) + "\n"
+SUBJECT = {"subject": "met", "relation": "r"}
 HEADER = "text,subject,relation,object\n"
 ROWS = ['"Zoë, of Köln; sings.",Zoë,from,Köln\n', '"Bob said ""hi"" in 1975.",Bob,when,1975\n']
 TABLE = HEADER + "".join(ROWS)
@@ -51,7 +55,8 @@ def test_the_way_a_file_was_saved_changes_nothing(content, change, read):
         LINES.replace("\n", "\n\ufeff", 1),
         LINES.replace('"triples": [', '"triples": [\n  '),
         LINES.replace('"1975"}', "1975}"),
-        'text;subject;relation;object\n"Zoë, of Köln; sings.";Zoë;from;Köln\nBob said "hi" in 1975.;Bob;when;1975',
+        'text;subject;relation;object\n"Zoë, of Köln; sings.";Zoë;from;Köln\n'
+        'Bob said "hi" in 1975.;Bob;when;1975',
         "Tail\tHead\tPredicate\tSentence\nKöln\tZoë\tfrom\tZoë, of Köln; sings.\n"
         '1975\tBob\twhen\tBob said "hi" in 1975.',
         " TEXT , Subject,Relation ,OBJECT\n" + "".join(ROWS),
@@ -69,7 +74,9 @@ def test_an_unquoted_tsv_may_open_a_text_with_a_quote(read):
     assert [record.text for record in records] == ['"Hi, said Al', '"Yo" said Jo']
 
 
-@pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
+@pytest.mark.parametrize(
+    ("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma), ("zst", zstd)]
+)
 def test_compressed_files(suffix, module, read):
     packed = module.compress(LINES.encode())
     assert read(packed, f"a.jsonl.{suffix}") == RECORDS
@@ -112,7 +119,7 @@ def test_compressed_files(suffix, module, read):
         ("a.jsonl", [{"text": "a\ud83d", "triples": []}], "line 1: .*lone surrogate"),
         ("a.jsonl", LINES.encode("utf-16"), "line 1: .*Save it as UTF-8"),
         ("a.jsonl", LINES.encode("utf-16-le"), "line 1: .*Save it as UTF-8"),
-        ("a.json", f"[\n{LINE}]".encode("cp1252"), "line 2: .*Save it as UTF-8"),
+        ("a.json", f"[\n{LINE}]".encode("cp1252"), "line 2, record 1: .*Save it as UTF-8"),
         ("a.csv", TABLE.encode("cp1252"), "line 2: .*Save it as UTF-8"),
         ("a.csv", HEADER + "Al, too, met Jo,Al,met,Jo", "line 2: the row has 6 cells"),
         ("a.csv", HEADER + "Al met Jo,Al,met", "line 2: the row has 3 cells"),
@@ -125,6 +132,9 @@ def test_compressed_files(suffix, module, read):
         ),
         ("a.csv", "text,subject,object\n", 'no column "relation"'),
         ("a.csv", "text,text,subject,relation,object\n", 'two columns are called "text"'),
+        ("a.csv", "body,abstract,subject,relation,object\n", 'whether "body" or "abstract"'),
+        ("a.csv", "text,head,e1,relation,object\n", '"head" or "e1" holds the subject'),
+        ("a.jsonl", [{"text": "a", "triples": [], "partial": "maybe"}], "true or false"),
         ("a.txt", "Only prose.", "no known format"),
     ],
     ids=lambda value: str(value)[:30],
@@ -138,7 +148,7 @@ def test_a_bad_file_gets_a_message_with_place_and_cause(name, content, message, 
 @pytest.mark.parametrize("content", [LINES, json.dumps(ITEMS, indent=2)], ids=["lines", "array"])
 def test_a_record_past_the_limit_is_refused(content, read, monkeypatch):
     monkeypatch.setattr(sources, "MAX_CHARACTERS", 50)
-    with pytest.raises(InputError, match="line [12]: .*limit of 50"):
+    with pytest.raises(InputError, match="line [12].*limit of 50"):
         read(content)
 
 
@@ -162,7 +172,7 @@ def test_a_folder_of_files_in_several_formats(save, ledger, tmp_path, caplog):
 
 def test_a_missing_path_and_an_empty_folder(ledger, tmp_path):
     with pytest.raises(InputError, match="no such file"):
-        stream_labelled(tmp_path / "absent", ledger)
+        read_labelled(tmp_path / "absent", ledger)
     with pytest.raises(InputError, match="no labelled file"):
         read_labelled(tmp_path, ledger)
 
@@ -181,6 +191,7 @@ def test_standard_input_is_read_lazily(pipe, ledger):
         ("webnlg_star/test_triples.json", 703, 1591),
         ("nyt/test_triples.json", 5000, 8120),
         ("conll04/test.json", 288, 422),
+        ("redocred_sample/test_revised.json", 500, 17448),
     ],
 )
 def test_benchmarks_have_their_published_sizes(name, texts, triples, ledger):
@@ -195,3 +206,75 @@ def test_benchmarks_have_their_published_sizes(name, texts, triples, ledger):
         triples,
         [],
     )
+
+
+def test_the_limit_is_on_a_record_and_not_on_an_array_in_one_line(read, monkeypatch):
+    monkeypatch.setattr(sources, "MAX_CHARACTERS", 1000)
+    monkeypatch.setattr(json_items, "_BLOCK", 300)
+    assert read(json.dumps(ITEMS * 500), "a.json") == RECORDS * 500
+
+
+@pytest.mark.parametrize("block", range(1, 24))
+def test_an_array_reads_as_json_loads_does_wherever_a_block_ends(block, save, monkeypatch):
+    monkeypatch.setattr(json_items, "_BLOCK", block)
+    values = [{"a": [-float("inf"), 10**30, -1.5e-7, None, False]}, 'x"], \\ 😀', {}, [[]]] * 2
+    with sources.open_source(save(json.dumps(values, indent=1), "a.json")) as source:
+        items = list(json_items.read_items(source))
+    assert [item.value for item in items] == values
+    assert items[1].place.endswith("line 11, record 2")
+
+
+def test_an_array_is_read_as_it_comes_and_a_fault_is_placed(save, ledger, monkeypatch):
+    monkeypatch.setattr(json_items, "_BLOCK", 100)
+    monkeypatch.setattr(sources, "MAX_CHARACTERS", 1000)
+    records = stream_labelled(save(f"[{LINE}," + "{oops}," + f"{LINE}," * 99, "a.json"), ledger)
+    assert next(records) == RECORDS[0]
+    with pytest.raises(InputError, match="line 2: this is not valid JSON .*oops"):
+        next(records)
+
+
+@pytest.mark.parametrize("key", ["id", "ID", "Id", "_id"])
+def test_an_id_is_kept_however_its_key_is_written(key, read):
+    assert read([ITEMS[0] | {key: "r1"}])[0].id == "r1"
+    assert read([{key: "r1", "text": "Nothing."}])[0].id == "r1"
+    assert read(f"{key},{HEADER}r1,{ROWS[0]}", "a.csv")[0].id == "r1"
+
+
+def test_parquet_holds_labelled_records_too(save, ledger, tmp_path):
+    duckdb.execute(f"COPY (FROM '{save(LINES)}') TO '{tmp_path / 'a.parquet'}'")
+    assert read_labelled(tmp_path / "a.parquet", ledger) == RECORDS
+
+
+@pytest.mark.parametrize(
+    ("name", "spelling"),
+    [
+        ("José Luis", "José\xa0Luis"),
+        ("José Luis", "José\r\n  Luis"),
+        ("José Luis", "Jose\u0301 Luis"),
+        ("Jose\u0301\xa0Luis", "José Luis"),
+        ("杭州市", "杭州\n市"),
+    ],
+)
+def test_a_string_label_takes_the_spelling_of_the_text(name, spelling, read, ledger):
+    text = f"Zoe\u0308  met {spelling}."
+    for entity in (name, {"text": name, "start": 9}):
+        [record] = read([{"text": text, "triples": [SUBJECT | {"object": entity}]}])
+        assert record.triples[0].object.text == spelling
+        assert locate(text, record.triples[0]).object.span == (10, len(text) - 1)
+    assert (ledger.count("repaired"), ledger.count("lost")) == (2, 0)
+
+
+def version(relation, **extra):
+    labels = [["Ann", relation, "Rome"]] if relation else []
+    return [{"id": 1, "text": "Ann lives in Rome.", "triple_list": labels, **extra}]
+
+
+def test_of_several_exports_of_a_text_the_last_with_labels_is_kept(save, ledger, tmp_path):
+    for number, relation in {9: "old", 10: "new", 11: None}.items():
+        save(version(relation), f"export-{number}.jsonl")
+    save(version("other", id=2), "export-1.jsonl")
+    guess = {"subject": "Ann", "relation": "guess", "object": "Rome", "score": 0.9}
+    save(version(None, triples=[guess]), "predictions.jsonl")
+    records = read_labelled(tmp_path, ledger)
+    assert [record.triples[0].relation for record in records] == ["other", "new"]
+    assert ledger.count("skipped") == 3

@@ -63,6 +63,15 @@ def test_bad_records_are_rejected_one_by_one_and_labels_ignored(save):
         ("a.csv", 'Reviews\n\nid;Text\n1;"A\r\nB"\n2;\n', None, ["A\r\nB", ""]),
         ("a.csv", "text\nA, and B\nA, and B\n", None, ["A, and B"] * 2),
         ("a.tsv", "text\tReview Body\nA\tB\n", "review_body", ["B"]),
+        ("a.tsv", 'id\ttext\n1\t"A\nB ""C"""\n2\tD\n', None, ['A\nB "C"', "D"]),
+        ("a.tsv", 'text\n"A\nB"\nC, D\n', None, [None, "C, D"]),
+        ("a.csv", "id,document\n1,A\n", None, ["A"]),
+        ("a.csv", "body,text\nA,B\n", None, ["B"]),
+        ("a.csv", "sent,head,rel,tail\nA,a,r,b\nA,c,r,d\n", None, ["A"]),
+        ("a.jsonl", [{"sent": "Monday", "Body": "A"}], None, ["A"]),
+        ("a.jsonl", [{"data": {"source": "wire"}, "body": "A"}], None, ["A"]),
+        ("a.txt", "id\tstory\n1\tA\n2\tB\n", "story", ["A", "B"]),
+        ("a.txt", [{"story": "A"}], "story", ["A"]),
         ("a.csv", 'id,text\n1,"A\n2,B\n3,C,D\n4,"E"\n', None, [None, "B", None, "E"]),
     ],
 )
@@ -94,6 +103,11 @@ def test_standard_input(content, expected, pipe):
         ("a.csv", "id,text\n1,A\n", "story", 'no column "story".*id,text'),
         ("a.csv", "kind,story\ntext,A\ntext,B\n", None, "--column"),
         ("a.jsonl", [{"story": "A"}, {"story": "B"}], None, "story.*--column"),
+        ("a.csv", "abstract,body\nA,B\n", None, '"abstract" or "body".*--column'),
+        ("a.jsonl", [{"abstract": "A", "body": "B"}], None, '"abstract" or "body".*--column'),
+        ("a.csv", "sent,message\nMonday,A\n", None, "--column"),
+        ("a.csv", "review\nA\n\nText\nB\n", None, "--column"),
+        ("a.txt", "Ann sings.", "story", 'no column "story"'),
         ("a.txt", "A".encode("utf-16"), None, "UTF-8"),
         ("a.pdf", "%PDF-1.7\n", None, "binary"),
     ],
@@ -115,3 +129,22 @@ def test_a_long_document_is_whole_up_to_the_limit(save, monkeypatch):
     monkeypatch.setattr(sources, "MAX_CHARACTERS", 1000)
     with pytest.raises(InputError, match="limit of 1,000"):
         texts(path)
+
+
+def test_what_is_read_is_said_once_for_a_folder(save, tmp_path, caplog):
+    for name in "ab":
+        save("Story\nA\n", f"{name}.csv")
+        save([{"ID": name, "story": "B"}], f"{name}.jsonl")
+        save("C", f"{name}.txt")
+    with caplog.at_level("INFO", "triplekit"):
+        records = list(stream_texts([tmp_path], column="story"))
+    assert [(each.id, each.text) for each in records[:3]] == [
+        (None, "A"),
+        ("a", "B"),
+        ("a.txt", "C"),
+    ]
+    assert [message.removeprefix(f"{tmp_path}: ") for message in caplog.messages] == [
+        'reading the texts from the column "Story", under line 1.',
+        'reading the texts from "story".',
+        'reading each document whole, since it has no column "story".',
+    ]

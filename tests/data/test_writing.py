@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -30,7 +31,8 @@ def records(draw):
 def test_what_is_written_reads_back(format, written, tmp_path_factory):
     path = tmp_path_factory.getbasetemp() / "round-trip.json.gz"
     write_labelled(written, path, format, Ledger())
-    assert read_labelled(path, Ledger(), require_triples=False) == written
+    read = read_labelled(path, Ledger(), require_triples=False)
+    assert [replace(record, entities=()) for record in read] == written
 
 
 def test_a_record_is_one_line_by_any_count():
@@ -73,3 +75,12 @@ def test_a_failure_leaves_the_old_file(save, ledger):
     with pytest.raises(KeyboardInterrupt):
         write_labelled(failing(), path, "records", ledger)
     assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
+
+
+def test_a_listed_name_is_written_where_its_triple_is(tmp_path, ledger):
+    ann, paris = Entity("Ann", type="PER"), Entity("Paris", type="LOC")
+    text = "Paris is far, but Ann saw Paris, said Bo."
+    record = Record(text, (Triple(ann, "saw", paris),), entities=(ann, paris, Entity("Bo")))
+    write_labelled([record], tmp_path / "a", "records", ledger)
+    [read] = read_labelled(tmp_path / "a", ledger)
+    assert [entity.span for entity in read.entities] == [(18, 21), (26, 31), (38, 40)]

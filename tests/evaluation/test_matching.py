@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from triplekit.errors import InputError
-from triplekit.evaluation.matching import Score, fact, score
+from triplekit.evaluation.matching import GoldFacts, Score, score
 from triplekit.evaluation.thresholds import fit_threshold
 from triplekit.records import Entity, Record, Triple
 
@@ -28,12 +28,12 @@ def test_ratios():
     ],
 )
 def test_matches(match, expected):
-    assert fact(triple("Ann Lee", "New York"), match) == expected
+    assert GoldFacts(Record("", (triple("Ann Lee", "New York"),)), match).facts == {expected}
 
 
 def test_an_unknown_match_is_refused():
     with pytest.raises(InputError, match="exact, last-word, first-word"):
-        fact(triple("a", "b"), "partial")
+        GoldFacts(Record("", (triple("a", "b"),)), "partial")
 
 
 def test_a_fact_counts_once_a_text_and_only_in_its_own_text():

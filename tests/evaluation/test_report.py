@@ -137,7 +137,7 @@ def perfect_report(file):
     return build_report(gold, [record.triples for record in gold])
 
 
-# Normal is TDEER's count; OneRel's is lower on three corpora. Neither paper gives those marked None.
+# Normal is TDEER's count; OneRel's is lower on three corpora. None is in neither paper.
 @pytest.mark.parametrize(
     ("name", "overlap", "by_count", "distinct"),
     [

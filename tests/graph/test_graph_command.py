@@ -9,9 +9,12 @@ import networkx as nx
 import pytest
 
 from triplekit.cli.main import main
+from triplekit.data.writing import json_line
 from triplekit.errors import InputError
-from triplekit.graph import building
+from triplekit.files import COMPRESSIONS, compressed
+from triplekit.graph import building, reading
 from triplekit.graph.building import build_graph
+from triplekit.records import Entity, Record, Triple
 
 
 def line(subject="Ann", score=0.9, id="a", **changes):
@@ -29,6 +32,18 @@ def predictions(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("p.jsonl").write_bytes(line())
     return Path("p.jsonl")
+
+
+@pytest.fixture
+def as_if_large(monkeypatch):
+    """DuckDB is offered every file."""
+    monkeypatch.setattr(reading, "SMALL_FILE_BYTES", 0)
+
+
+def statements(*paths):
+    with duckdb.connect(config={"threads": 1}) as database:
+        reading.load_statements(database, {path.name: path for path in paths})
+        return database.execute("FROM statements").fetchall()
 
 
 def merge(source, **options):
@@ -137,6 +152,53 @@ def test_output_is_the_same_in_any_order_and_however_the_file_was_saved(predicti
     assert contents(Path(out)) == first
 
 
+@pytest.mark.parametrize("suffix", COMPRESSIONS)
+def test_every_compression_is_read(suffix, as_if_large):
+    path = Path(f"shards/p.jsonl{suffix}")
+    path.parent.mkdir()
+    path.write_bytes(compressed(line(), path))
+    assert documents(merge(path.parent)) == ["a"]
+
+
+def test_small_files_cost_duckdb_no_query_of_their_own(predictions, monkeypatch):
+    monkeypatch.setattr(reading, "_INSERT_PLAIN", None)
+    assert len(statements(predictions)) == 1
+
+
+def test_what_predict_writes_is_left_to_duckdb(predictions, as_if_large, monkeypatch):
+    monkeypatch.setattr(reading, "_read_rows", None)
+    entity = Entity("Zoë", 0, 3, "PER")
+    triples = (Triple(entity, "r", entity, 1e-7),)
+    records = [Record("Zoë", triples, id, is_tokenized=True) for id in ("a", 0, None)]
+    predictions.write_text("".join(map(json_line, [Record(""), *records])), "utf-8")
+    assert [row[0] for row in statements(predictions)] == ["a", "0", "p.jsonl#4"]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (line(id=12.0), ("12", "Ann", 0.9)),
+        (line(id={"k": 1}), ('{"k": 1}', "Ann", 0.9)),
+        (line().replace(b'"id"', b'"ID"'), ("a", "Ann", 0.9)),
+        (line(1975, "0,5"), ("a", "1975", 0.5)),
+        (line({"text": " Ann", "start": "0", "end": 4.0, "type": 3}, "0.5"), ("a", " Ann", 0.5)),
+        (b'{"triples": [["Ann", "knows", "Bo"]]}', ("p.jsonl#1", "Ann", None)),
+        (line({"start": 0, "end": 2}).replace(b'""', b'"Cy knows"'), ("a", "Cy", 0.9)),
+        (b"[" + line() + b"]", ("a", "Ann", 0.9)),
+        (b'{"records": [' + line().strip() + b"]}", ("a", "Ann", 0.9)),
+        (b'{"triples": []}\r' + line(id=None), ("p.jsonl#2", "Ann", 0.9)),
+    ],
+)
+def test_a_record_reads_alike_in_a_small_file_and_a_large_one(
+    content, expected, predictions, monkeypatch
+):
+    predictions.write_bytes(content)
+    [row] = statements(predictions)
+    assert (row[0], row[3], row[2]) == expected
+    monkeypatch.setattr(reading, "SMALL_FILE_BYTES", 0)
+    assert statements(predictions) == [row]
+
+
 def test_parquet_gives_the_same_graph_as_json_lines(predictions):
     to_parquet(predictions, "p.parquet")
     assert nx.utils.graphs_equal(merge("p.parquet"), merge(predictions))
@@ -145,25 +207,24 @@ def test_parquet_gives_the_same_graph_as_json_lines(predictions):
 @pytest.mark.parametrize(
     ("broken", "cause"),
     [
-        (line()[:40], "not one whole JSON record"),
+        (line()[:40], "not valid JSON"),
         (b'{"id": "caf\xe9", "triples": []}', "not UTF-8"),
         (line("\ud800"), "surrogate"),
         (b"[1, 2]", 'list of "triples"'),
         (b'{"text": "Ann"}', 'list of "triples"'),
-        (b'{"triples": "none"}', 'list of "triples"'),
-        (b'{"triples": [["Ann", "knows", "Bo"]]}', '"relation"'),
+        (b'{"triples": "none"}', "should be a list"),
         (line(relation=""), '"relation"'),
-        (line(None), "the subject must be a name"),
-        (line(object={"text": ["Bo"]}), "the object must be a name"),
-        (line({"text": "Ann", "type": 3}), '"type" of the subject'),
-        (line({"text": "Ann", "start": 0.5, "end": 3}), "whole numbers"),
+        (line(None), '"subject" is missing'),
+        (line(object={"text": ["Bo"]}), "should be a string"),
+        (line({"text": "Ann", "type": []}), '"type" should be'),
+        (line({"text": "Ann", "start": 0.5, "end": 3}), "whole number"),
         (line({"text": "Ann", "start": -1, "end": 3}), "whole numbers"),
         (line(score="high"), '"score"'),
         (line(score=float("nan")), '"score"'),
         (line(score=98), '"score"'),
     ],
 )
-def test_a_broken_line_is_named_with_its_cause(predictions, broken, cause):
+def test_a_broken_line_is_named_with_its_cause(predictions, broken, cause, as_if_large):
     predictions.write_bytes(line() + b"\n" + broken + b"\n" + line())
     with pytest.raises(InputError, match=f"p.jsonl, line 3: .*{cause}"):
         merge(predictions)
@@ -173,14 +234,14 @@ def test_a_broken_line_is_named_with_its_cause(predictions, broken, cause):
     ("name", "content", "message"),
     [
         ("p.jsonl.gz", gzip.compress(line() + b"{"), "line 2"),
-        ("p.jsonl.gz", gzip.compress(line() * 9)[:-12], "GZIP"),
-        ("p.jsonl.gz", line(), "GZIP"),
+        ("p.jsonl.gz", gzip.compress(line() * 9)[:-12], "cannot be read"),
+        ("p.jsonl.gz", line(), "cannot be read"),
         ("p.jsonl", line().decode().encode("utf-16"), "not UTF-8"),
-        ("p.parquet", line(), "loading stopped"),
+        ("p.parquet", line(), "cannot be read as Parquet"),
     ],
     ids=["zipped", "cut", "not zipped", "utf-16", "not parquet"],
 )
-def test_a_broken_file_is_named(name, content, message):
+def test_a_broken_file_is_named(name, content, message, as_if_large):
     Path(name).write_bytes(content)
     with pytest.raises(InputError, match=f"{name}.*{message}"):
         merge(name)

@@ -47,3 +47,12 @@ def test_counts(inspect):
 
 def test_a_lost_label_is_listed_with_its_reason_and_place(inspect):
     assert "train.jsonl, line 2: an entity is not in the text: (Ann, home, Oslo)" in inspect()
+
+
+def test_a_label_that_is_lost_on_reading_lowers_the_best_f1(inspect, tmp_path):
+    (tmp_path / "test.jsonl").write_text(
+        record("Tom married Ann.", ("Tom", "spouse", "Ann"), ("Tom", "knows", ""))
+    )
+    test = json.loads(inspect("--json"))["splits"]["test"]
+    assert test["best_f1"] == pytest.approx({"tdeer": 2 / 3, "onerel": 2 / 3})
+    assert test["partial_texts"] == 1

@@ -2,19 +2,23 @@
 
 import argparse
 import logging
-from contextlib import ExitStack
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from json import dumps
 from pathlib import Path
 
 from triplekit.data import sources
-from triplekit.data.formats import brat, label_studio
-from triplekit.data.reading import read_labelled
+from triplekit.data.formats import brat
+from triplekit.data.formats.label_studio_tasks import LabelingConfig
+from triplekit.data.reading import stream_labelled
 from triplekit.data.writing import FORMATS, write_labelled
 from triplekit.errors import InputError
 from triplekit.files import is_stream, open_for_writing
 from triplekit.ledger import Ledger
 from triplekit.outputs import JSON, JSON_LINES, FileKind, output_path, writing
+from triplekit.records import Record
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +51,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     outputs = _outputs(arguments)
     inputs = _input_files(Path(arguments.source))
-    ledger = Ledger()
+    config = LabelingConfig()
+    counts = Counter[str]()
+
+    def counted(records: Iterator[Record]) -> Iterator[Record]:
+        for record in records:
+            counts.update(texts=1, triples=len(record.triples))
+            if arguments.labeling_config:
+                config.add(record)
+            yield record
+
     with ExitStack() as stack:  # No output is put in place until all are written.
         drafts = {
             name: stack.enter_context(
@@ -55,30 +68,45 @@ def run(arguments: argparse.Namespace) -> None:
             )
             for name, kind in outputs
         }
-        records = read_labelled(
-            arguments.source, ledger, require_triples=not arguments.allow_no_triples
-        )
-        read = sum(len(record.triples) for record in records) + ledger.count("lost")
-        write_labelled(records, drafts[arguments.out], arguments.to, ledger)
+        with _ledger_to(drafts.get(arguments.ledger)) as ledger:
+            in_reading = Ledger(ledger.enter)
+            records = stream_labelled(
+                arguments.source, in_reading, require_triples=not arguments.allow_no_triples
+            )
+            write_labelled(counted(records), drafts[arguments.out], arguments.to, ledger)
         if arguments.labeling_config:
             with open_for_writing(drafts[arguments.labeling_config]) as file:
-                file.write(label_studio.labeling_config(records))
-        if arguments.ledger:
-            with open_for_writing(drafts[arguments.ledger]) as file:
-                file.writelines(dumps(asdict(entry)) + "\n" for entry in ledger.entries)
+                file.write(config.to_xml())
 
     ledger.warn()
-    lost = ledger.count("lost")
-    report = (
-        f"Read {len(records)} texts with {read} triples: {read - lost} written, {lost} lost. "
-        f"{ledger.count('repaired')} repaired, {ledger.count('skipped')} skipped."
-    )
-    if ledger.entries and not arguments.ledger:
+    triples = counts["triples"] + in_reading.count("lost", "triple")
+    report = _report(counts["texts"], triples, ledger)
+    if ledger.summary() and not arguments.ledger:
         report += " --ledger FILE lists each one."
     if any(map(is_stream, drafts)):
         logger.info(report)
     else:
         print(report)
+
+
+@contextmanager
+def _ledger_to(path: Path | None) -> Iterator[Ledger]:
+    """A ledger that keeps no entry in memory."""
+    if path is None:
+        yield Ledger(lambda entry: None)
+        return
+    with open_for_writing(path) as file:
+        yield Ledger(lambda entry: print(dumps(asdict(entry)), file=file))
+
+
+def _report(texts: int, triples: int, ledger: Ledger) -> str:
+    lost = ledger.count("lost", "triple")
+    report = f"Read {texts} texts with {triples} triples: {triples - lost} written, {lost} lost. "
+    if entities := ledger.count("lost", "entity"):
+        report += f"{entities} entities lost. "
+    if details := ledger.count("lost", "detail"):
+        report += f"{details} offsets, types, ids or scores lost. "
+    return report + f"{ledger.count('repaired')} repaired, {ledger.count('skipped')} skipped."
 
 
 def _outputs(arguments: argparse.Namespace) -> list[tuple[str, FileKind]]:

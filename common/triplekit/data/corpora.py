@@ -5,6 +5,7 @@ from dataclasses import dataclass
 HOST = "https://raw.githubusercontent.com"
 
 _ONEREL = "ssnvxia/OneRel/cbad87432539e06510c1c894d7eee3af27e9eb10/data"
+_PFN = "Coopercoppers/PFN/6173b3e6b048d1307766ee5d2f8178b30d6675b2/data"
 _NYT = "NYT by Riedel et al. 2010"
 _NYT_TERMS = "The text is New York Times copyright, and this copy states no licence."
 _WEBNLG = "WebNLG by Gardent et al. 2017, split by Zeng et al. 2018"
@@ -68,14 +69,25 @@ CORPORA = {
         },
     ),
     "conll04": Corpus(
-        address="Coopercoppers/PFN/6173b3e6b048d1307766ee5d2f8178b30d6675b2/data/CONLL04/{}_triples.json",
-        notice="CoNLL04 by Roth and Yih 2004, split by Gupta et al. 2016, format by Eberts and Ulges 2020. "
-        "No licence is stated.",
+        address=f"{_PFN}/CONLL04/{{}}_triples.json",
+        notice="CoNLL04 by Roth and Yih 2004, split by Gupta et al. 2016, "
+        "format by Eberts and Ulges 2020. No licence is stated.",
         checksums={
             "train": "sha256:65c52d5b6134c72c44277c74c5ecb354bf33aa352fc7b856edf6bda0bb436eea",
             "dev": "sha256:3965a5110a79671fb74a78c0fd0113c4da6583c3833bd418c1ca414bb491e010",
             "test": "sha256:347f45cf181b5641d2373248a1af0592954415234f72536835dde1df1b504556",
         },
         file_name="{}.json",
+    ),
+    "redocred": Corpus(
+        address="tonytan48/Re-DocRED/ccfb54f5ddf5836027c87badda10f6dfc56efaac/data/{}_revised.json",
+        notice="Re-DocRED by Tan et al. 2022, revising DocRED by Yao et al. 2019. "
+        "Licence: MIT. The text is Wikipedia's, under CC BY-SA.",
+        checksums={
+            "train": "git:1ba485adf8e4cb789c441de2f6fe41de95690caa",
+            "dev": "sha256:051ee1d057204a5d08ef5502beacdadf191245b5eaf0e29ec2c607cf002c016f",
+            "test": "sha256:ea673b7ef91e16510d7eb88863d3903e47318dc5653ef361266f27ae3b84723c",
+        },
+        file_name="{}_revised.json",
     ),
 }

@@ -4,15 +4,14 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
+import pooch
 import requests
-from tqdm import tqdm
 
-from triplekit.errors import TriplekitError
+from triplekit.errors import InputError, TriplekitError
 from triplekit.files import atomic_path
 
 CONNECT_SECONDS = 4
 SILENCE_SECONDS = 30
-MAX_BYTES = 256 * 2**20  # The content is checked in memory, before anything is written.
 
 
 class DownloadError(TriplekitError):
@@ -26,46 +25,30 @@ class Remote:
     url: str
     checksum: str
 
-    def matches(self, content: bytes) -> bool:
+    def matches(self, path: Path) -> bool:
         kind, _, expected = self.checksum.partition(":")
-        digest = hashlib.sha1(b"blob %d\0" % len(content)) if kind == "git" else hashlib.new(kind)
-        digest.update(content)
-        return digest.hexdigest() == expected
+        digest = hashlib.sha256()
+        if kind == "git":
+            digest = hashlib.sha1(b"blob %d\0" % path.stat().st_size)
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, lambda: digest).hexdigest() == expected
 
 
 def download(remote: Remote, path: Path) -> None:
     """Leaves either the whole, checked file at `path`, or nothing."""
+    timeout = (CONNECT_SECONDS, SILENCE_SECONDS)
+    fetch = pooch.HTTPDownloader(progressbar=True, chunk_size=2**16, timeout=timeout)
     try:
-        with atomic_path(path) as partial:
-            partial.touch()  # A read-only folder shows before the wait, not after.
-            content = _fetch(remote.url, path.name)
-            if not remote.matches(content):
+        with atomic_path(path) as draft:
+            fetch(remote.url, draft, None)
+            if not remote.matches(draft):
                 raise DownloadError(f"what arrived does not have the checksum {remote.checksum}")
-            partial.write_bytes(content)
+    except requests.exceptions.SSLError as error:
+        advice = "behind a proxy, set REQUESTS_CA_BUNDLE"
+        raise DownloadError(f"no secure connection ({advice}): {error}") from error
     except requests.HTTPError as error:
         raise DownloadError(f"the server answered {error}") from error
-    except requests.exceptions.SSLError as error:
-        raise DownloadError(
-            f"no secure connection (behind a proxy, set REQUESTS_CA_BUNDLE): {error}"
-        ) from error
     except requests.RequestException as error:
         raise DownloadError(f"the connection failed ({type(error).__name__})") from error
-    except OSError as error:
-        raise DownloadError(f"{path.parent} cannot be written to ({error.strerror})") from error
-
-
-def _fetch(url: str, label: str) -> bytes:
-    content = bytearray()
-    with requests.get(url, stream=True, timeout=(CONNECT_SECONDS, SILENCE_SECONDS)) as response:
-        response.raise_for_status()
-        with tqdm(
-            desc=label, total=response.raw.length_remaining, unit="B", unit_scale=True
-        ) as bar:
-            for chunk in response.iter_content(2**16):
-                content += chunk
-                if len(content) > MAX_BYTES:
-                    raise DownloadError(f"the server sent more than {MAX_BYTES:,} bytes")
-                bar.update(
-                    (response.raw.tell() or len(content)) - bar.n
-                )  # Like the total, before decompression.
-    return bytes(content)
+    except (OSError, InputError) as error:
+        raise DownloadError(f"{path.parent} cannot be written to ({error})") from error

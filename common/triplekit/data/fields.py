@@ -1,4 +1,4 @@
-"""Taking values out of a parsed record, with a plain message when one is missing or of the wrong kind."""
+"""Taking values out of a parsed record, with a plain message when one is missing or wrong."""
 
 import json
 import math
@@ -6,6 +6,7 @@ import re
 import reprlib
 from typing import Any
 
+from triplekit.data.columns import column_key
 from triplekit.data.sources import BrokenRecord, has_surrogate
 
 Json = dict[str, Any]
@@ -28,7 +29,9 @@ def as_string(value: Any, name: str) -> str:
 
 
 def as_name(value: Any, name: str) -> str:
-    """The name of an entity, relation or type. A year or a count may have been saved as a number."""
+    """The name of an entity, relation or type. A year may have been saved as a number."""
+    if type(value) is str and value.isascii():
+        return value
     value = _without_point(value)
     is_number = type(value) is int or (type(value) is float and math.isfinite(value))
     return str(value) if is_number else as_string(value, name)
@@ -50,6 +53,26 @@ def as_id(value: Any) -> str | int | None:
     if value is None or type(value) is int:
         return value
     return as_string(value if isinstance(value, str) else json.dumps(value), "id")
+
+
+def raw_id(item: Json, own_key: str = "id") -> Any:
+    """The value of "id", spelled in any way that a table's header may be, or else of `own_key`."""
+    if "id" in item:
+        return item["id"]
+    return item.get(next((key for key in item if column_key(key) == "id"), own_key))
+
+
+def is_tokenized(item: Json) -> bool:
+    return item.get("tokenized") is True
+
+
+def is_partial(item: Json) -> bool:
+    """Tables and annotation tools may hand the mark back as a string or a number."""
+    value = item.get("partial")
+    word = "" if value is None else str(value).strip().lower()
+    if word not in ("true", "1", "1.0", "false", "0", "0.0", "", "nan"):
+        raise wrong("partial", "true or false", value)
+    return word in ("true", "1", "1.0")
 
 
 def string(item: Json, key: str) -> str:
@@ -87,11 +110,29 @@ def sequence(item: Json, key: str) -> list[Any]:
 
 
 def objects(item: Json, key: str) -> list[Json]:
-    values = sequence(item, key)
+    return as_objects(sequence(item, key), key)
+
+
+def as_objects(values: list[Any], name: str) -> list[Json]:
     for value in values:
         if not isinstance(value, dict):
-            raise wrong(key, "a list of objects", [value])
+            raise wrong(name, "a list of objects", [value])
     return values
+
+
+def lists(item: Json, key: str) -> list[list[Any]]:
+    values = sequence(item, key)
+    for value in values:
+        if not isinstance(value, list):
+            raise wrong(key, "a list of lists", [value])
+    return values
+
+
+def span(item: Json, key: str) -> tuple[int | None, int | None]:
+    edges = sequence(item, key) or [None, None]
+    if len(edges) != 2:
+        raise wrong(key, "[start, end]", edges)
+    return as_offset(edges[0], key), as_offset(edges[1], key)
 
 
 def mapping(item: Json, key: str) -> Json:

@@ -1,4 +1,4 @@
-"""The items of a JSON Lines file or a JSON array, each with its place."""
+"""The items of a JSON Lines file or a JSON array, each with its place, in flat memory."""
 
 import json
 import re
@@ -6,15 +6,23 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from triplekit.data import sources
-from triplekit.data.sources import BrokenRecord, Lines, Rejected, UnreadableFile, check_decoded
+from triplekit.data.sources import (
+    BrokenRecord,
+    Rejected,
+    Source,
+    UnreadableFile,
+    check_decoded,
+    check_length,
+    reading_at,
+)
 
 JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
-MAX_ARRAY_CHARACTERS = 1_000_000_000
 
+_BLOCK = 2**20  # Characters of an array to read at once.
 _DECODER = json.JSONDecoder(strict=False)  # A raw tab inside a string has only one meaning.
-_SPACE = re.compile(r"[\s\ufeff]*")
-_JSON_OPENING = re.compile(
+_SPACE = re.compile(r"[\s\ufeff]*")  # Files joined with `cat` keep their byte order marks.
+# Prose may open with a bracket too, as in "[1] Smith", so the first key or string has to follow.
+_OPENING = re.compile(
     r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*("([^"\\]|\\.)*"\s*[,\]]\s*("|$)|\]\s*$)'
 )
 
@@ -25,112 +33,136 @@ class Item(NamedTuple):
     raw: str
 
 
-def looks_like_json(lines: Lines) -> bool:
-    """Prose may open with a bracket too, as in "[1] Smith", so the first key or string has to follow."""
-    first = "".join(lines.peek(1))[:10_000]
-    if not first.lstrip().startswith(("{", "[")):
-        return False
-    if _JSON_OPENING.match(first):
-        return True
-    opening = [
-        line[:10_000] for line in lines.peek(3)
-    ]  # It may be indented, or its first line may be broken.
-    return any(_JSON_OPENING.match(text) for text in ("".join(opening), *opening))
+def looks_like_json(source: Source) -> bool:
+    """For a source whose suffix does not say. Its first line may be broken."""
+    starts = [source.head, *islice(source.opening.values(), 3)]
+    return source.head.lstrip().startswith(("{", "[")) and any(map(_OPENING.match, starts))
 
 
-def read_items(lines: Lines) -> Iterator[Item | Rejected]:
-    items = _read_lines(lines) if _is_one_a_line(lines) else _read_whole(lines)
-    opening = list(islice(items, 1))
-    if opening and isinstance(opening[0], Item) and (inner := _unwrap(opening[0].value)):
-        opening.extend(islice(items, 1))
-        if len(opening) == 1:  # Only the file's sole object can be a wrapper.
-            for number, value in enumerate(inner, 1):
-                yield Item(
-                    f"{lines.name}, record {number}", value, json.dumps(value, ensure_ascii=False)
-                )
+def read_items(source: Source) -> Iterator[Item | Rejected]:
+    """JSON Lines goes on after a broken line. An array cannot, and raises."""
+    items = _read_lines(source) if _is_one_a_line(source) else _read_values(source)
+    first = list(islice(items, 1))
+    if first and isinstance(first[0], Item) and (records := _unwrap(first[0].value)):
+        first.extend(islice(items, 1))
+        if len(first) == 1:  # Only the file's sole object can be a wrapper.
+            for number, value in enumerate(records, 1):
+                yield Item(f"{source.name}, record {number}", value, json.dumps(value))
             return
-    yield from chain(opening, items)
+    yield from chain(first, items)
 
 
-def _unwrap(value: Any) -> list[Any] | None:
+def _unwrap(value: Any) -> list[Any]:
     """The records inside {"records": [...]}, which the server answers with, or {"data": [...]}."""
-    if isinstance(value, dict) and "text" not in value:
-        for key in ("records", "data"):
-            if isinstance(value.get(key), list) and all(
-                isinstance(inner, dict) for inner in value[key]
-            ):
-                return value[key]
-    return None
+    match value:
+        case {"records": [dict(), *_] as records} | {"data": [dict(), *_] as records}:
+            return [] if "text" in value else records
+    return []
 
 
-def _is_one_a_line(lines: Lines) -> bool:
-    first = lines.peek(1)[0].strip()
+def _is_one_a_line(source: Source) -> bool:
+    """Many tools name JSON Lines ".json", so this goes by the first two lines."""
+    first, second, *_ = (*source.opening.values(), "", "")
+    first = first.strip()
     if first.startswith("["):  # An array, unless it is only a stray first line.
-        return first.endswith("]") and lines.peek(2)[-1].startswith("{")
-    if not first.startswith("{") or first.endswith("}"):
-        return True
-    # Either an indented object opens here, or the first of many lines is broken.
-    return not lines.peek(2)[-1].startswith((" ", "\t", '"', "}"))
+        return first.endswith("]") and second.startswith("{")
+    is_open = first.startswith("{") and not first.endswith("}")
+    return not (is_open and second.startswith((" ", "\t", '"', "}")))
 
 
-def _read_lines(lines: Lines) -> Iterator[Item | Rejected]:
-    for line in lines:
-        raw = line.strip().removeprefix(
-            "\ufeff"
-        )  # Files joined with `cat` keep their byte order marks.
-        if not raw:
+def _read_lines(source: Source) -> Iterator[Item | Rejected]:
+    for number, line in source.lines():
+        if raw := line.strip().removeprefix("\ufeff"):
+            try:
+                check_decoded(raw)
+                yield Item(source.place(number), _DECODER.decode(raw), raw)
+            except (BrokenRecord, ValueError, RecursionError) as error:
+                yield Rejected(source.place(number), _describe(error), raw)
+
+
+def _read_values(source: Source) -> Iterator[Item]:
+    """Each element of a top-level array, and each other top-level value."""
+    stream = _Stream(source)
+    while stream.peek():
+        if not stream.take("["):
+            yield stream.next_item()
             continue
+        while not stream.take("]"):
+            yield stream.next_item()
+            if not stream.take(",") and stream.peek() != "]":
+                reason = "this is not valid JSON (Expecting ',' or ']'). Mend it"
+                raise UnreadableFile(source.place(stream.line), reason)
+
+
+class _Stream:
+    """Feeds the decoder of JSON Lines a block at a time, so that both layouts read alike."""
+
+    def __init__(self, source: Source) -> None:
+        self.line = 1
+        self._source = source
+        self._text = ""
+        self._position = 0
+        self._count = 0
+
+    def peek(self) -> str:
+        """The next character that is not white space, or "" at the end."""
+        while True:
+            self._advance(_SPACE.match(self._text, self._position).end())  # type: ignore[union-attr]
+            if self._position < len(self._text) or not self._read_more():
+                return self._text[self._position : self._position + 1]
+
+    def take(self, character: str) -> bool:
+        """Passes over `character`, if it comes next."""
+        is_next = self.peek() == character
+        self._position += is_next
+        return is_next
+
+    def next_item(self) -> Item:
+        self.peek()
+        self._count += 1
+        place = f"{self._source.place(self.line)}, record {self._count}"
         try:
-            check_decoded(raw)
-            yield Item(lines.place(), _DECODER.decode(raw), raw)
-        except BrokenRecord as error:
-            yield Rejected(lines.place(), str(error), raw)
+            value, end = self._decode()
+        except UnreadableFile:
+            raise
         except (ValueError, RecursionError) as error:
-            yield Rejected(lines.place(), _describe(error), raw)
+            self._advance(getattr(error, "pos", self._position))
+            raise UnreadableFile(self._source.place(self.line), _describe(error)) from error
+        raw = self._text[self._position : end]
+        check_length(len(raw), "record", place)
+        with reading_at(place):
+            check_decoded(raw)
+        self._advance(end)
+        return Item(place, value, raw)
 
+    def _decode(self) -> tuple[Any, int]:
+        while True:
+            try:
+                return _DECODER.raw_decode(self._text, self._position)
+            except json.JSONDecodeError as error:
+                # The block may end in a string, or in a token such as "-Infinity".
+                is_cut = error.msg.startswith("Unterminated") or error.pos > len(self._text) - 16
+                if not (is_cut and self._read_more()):
+                    raise
 
-def _read_whole(lines: Lines) -> Iterator[Item]:
-    text = lines.whole(MAX_ARRAY_CHARACTERS)
-    if "\n" not in text:
-        text = text.replace("\r", "\n")
-    line, counted = 1, 0
-    try:
-        for number, (value, start, end) in enumerate(_values(text), 1):
-            line, counted = line + text.count("\n", counted, start), start
-            if end - start > sources.MAX_CHARACTERS:
-                raise UnreadableFile(
-                    lines.place(line), sources.too_long("record", sources.MAX_CHARACTERS)
-                )
-            yield Item(f"{lines.place(line)}, record {number}", value, text[start:end])
-    except UnreadableFile:
-        raise
-    except (ValueError, RecursionError) as error:
-        raise UnreadableFile(
-            lines.place(getattr(error, "lineno", line)), _describe(error)
-        ) from error
+    def _advance(self, position: int) -> None:
+        self.line += self._text.count("\n", self._position, position)
+        self._position = position
 
-
-def _values(text: str) -> Iterator[tuple[Any, int, int]]:
-    """Each element of a top-level array, and each other top-level value, with its start and end."""
-
-    def skip_space(position: int) -> int:
-        return _SPACE.match(text, position).end()  # type: ignore[union-attr]
-
-    position, in_array = skip_space(0), False
-    while position < len(text) or in_array:
-        if text.startswith("]" if in_array else "[", position):
-            position, in_array = skip_space(position + 1), not in_array
-            continue
-        value, end = _DECODER.raw_decode(text, position)
-        yield value, position, end
-        position = skip_space(end)
-        if in_array and not text.startswith("]", position):
-            if not text.startswith(",", position):
-                raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
-            position = skip_space(position + 1)
+    def _read_more(self) -> bool:
+        unread = len(self._text) - self._position
+        check_length(unread, "record", self._source.place(self.line))
+        if more := self._source.file.read(max(_BLOCK, unread)):  # Doubling keeps it linear.
+            self._text = self._text[self._position :] + more
+            self._position = 0
+        return bool(more)
 
 
 def _describe(error: Exception) -> str:
+    if isinstance(error, BrokenRecord):
+        return str(error)
     if isinstance(error, json.JSONDecodeError):
-        return f"this is not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno}). Mend or remove it"
-    return "the JSON is nested too deeply or holds a number with thousands of digits. Mend or remove it"
+        near = error.doc[max(error.pos - 20, 0) : error.pos + 20]
+        cause = error.msg.removesuffix(" at")
+        return f"this is not valid JSON ({cause} near {near!r}). Mend or remove it"
+    return "the JSON is nested too deeply or has a number with thousands of digits. Mend it"

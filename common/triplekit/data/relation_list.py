@@ -1,4 +1,4 @@
-"""Reading a list of relations: rel2id.json as CasRel and TDEER keep it, or a plain JSON list or object."""
+"""A list of relations: rel2id.json as CasRel and TDEER keep it, or a JSON list or object."""
 
 import json
 from pathlib import Path
@@ -20,5 +20,6 @@ def read_relation_list(path: str) -> list[str]:
         case [_, *_] if all(isinstance(name, str) for name in value):
             return list(dict.fromkeys(value))
     raise InputError(
-        f'{path} does not list relations. Give [id2rel, rel2id], {{"name": id, ...}} or ["name", ...].'
+        f"{path} does not list relations. "
+        'Give [id2rel, rel2id], {"name": id, ...} or ["name", ...].'
     )

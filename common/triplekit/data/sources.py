@@ -1,22 +1,23 @@
-"""Files, folders and standard input as lines of text."""
+"""Files, folders and standard input as text. A suffix says how a file is compressed."""
 
-import bz2
-import gzip
 import io
 import lzma
 import os
 import re
 import sys
 import zlib
-from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from compression import zstd
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from triplekit.errors import InputError
-from triplekit.files import atomic_path
+from triplekit.files import COMPRESSIONS, compressed, open_for_writing  # noqa: F401
+from triplekit.files import content_suffix as suffix_of  # noqa: F401
 from triplekit.records import MAX_CHARACTERS
 
 STANDARD_INPUT = "-"
@@ -24,11 +25,12 @@ SAVE_AS_UTF8 = (
     'Save it as UTF-8 text (in Excel: "CSV UTF-8"; in a shell: iconv -f ENCODING -t UTF-8)'
 )
 
-_COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_HEAD_BYTES = 2**16
+_OPENING_LINES = 21  # A table's header, under as many as 20 title lines.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Vocabularies, settings and markers that research code, brat and Spark keep beside their data.
 _NOT_DATA = re.compile(
-    r"\w+2id\.json|id2\w+\.json|(annotation|visual|tools|kb_shortcuts)\.conf|_SUCCESS"
+    r"(\w+2id|id2\w+|rel_info)\.json|(annotation|visual|tools|kb_shortcuts)\.conf|_SUCCESS"
 )
 
 
@@ -38,21 +40,17 @@ class BrokenRecord(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Rejected:
-    """A record or a file that cannot be read. `raw` is the record as it stands in the file, where there is one."""
+    """A record or a file that cannot be read. `raw` is the record as it stands in the file."""
 
     place: str
     reason: str
     raw: str = ""
 
     def __post_init__(self) -> None:
-        for name in (
-            "place",
-            "reason",
-            "raw",
-        ):  # Whatever was wrong with the input, its report can be written.
-            object.__setattr__(
-                self, name, getattr(self, name).encode("utf-8", "backslashreplace").decode()
-            )
+        # Whatever was wrong with the input, its report can be written.
+        for name in ("place", "reason", "raw"):
+            writable = getattr(self, name).encode("utf-8", "backslashreplace").decode()
+            object.__setattr__(self, name, writable)
 
     def __str__(self) -> str:
         return f"{self.place}: {self.reason}"
@@ -69,117 +67,101 @@ class UnreadableFile(InputError):
         return str(self.rejected)
 
 
-class Lines:
-    """The lines of a file with their endings. Readers may look ahead and put lines back."""
+@dataclass
+class Source:
+    """An open file. `head` is a copy of its beginning, to look at before reading.
 
-    def __init__(self, file: IO[str], name: str) -> None:
-        self.name = name
-        self.number = 0  # Of the line handed out last.
-        self._file = file
-        self._ahead: deque[str] = deque()
+    Bytes that are not UTF-8 become surrogates, so that a bad line can be named and the rest read.
+    """
 
-    def __iter__(self) -> Lines:
-        return self
+    file: IO[str]
+    name: str
+    head: str
 
-    def __next__(self) -> str:
-        line = self._ahead.popleft() if self._ahead else self._file.readline(MAX_CHARACTERS + 1)
-        if not line:
-            raise StopIteration
-        self.number += 1
-        if len(line) > MAX_CHARACTERS:
-            raise UnreadableFile(self.place(), too_long("line", MAX_CHARACTERS))
-        return line
+    @cached_property
+    def opening(self) -> dict[int, str]:
+        """The first lines that are not blank, by number."""
+        numbered = enumerate(io.StringIO(self.head, newline=""), 1)
+        filled = ((number, line) for number, line in numbered if line.strip())
+        return dict(islice(filled, _OPENING_LINES))
 
-    def place(self, number: int | None = None) -> str:
-        return f"{self.name}, line {number or self.number}"
+    def place(self, line: int) -> str:
+        return f"{self.name}, line {line}"
 
-    def put_back(self, lines: list[str]) -> None:
-        self._ahead.extendleft(reversed(lines))
-        self.number -= len(lines)
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line with its number and its ending."""
+        for number in count(1):
+            line = self.file.readline(MAX_CHARACTERS + 1)
+            if not line:
+                return
+            check_length(len(line), "line", self.place(number))
+            yield number, line
 
-    def peek(self, count: int) -> list[str]:
-        """The next `count` lines that are not blank."""
-        taken: list[str] = []
-        filled: list[str] = []
-        while len(filled) < count and (line := next(self, "")):
-            taken.append(line)
-            if line.strip():
-                filled.append(line)
-        self.put_back(taken)
-        return filled
-
-    def whole(self, limit: int) -> str:
-        """The entire text, in place of its lines."""
-        text = "".join(self._ahead)
-        text += self._file.read(max(limit + 1 - len(text), 0))
-        if len(text) > limit:
-            raise UnreadableFile(self.name, too_long("file", limit))
+    def document(self) -> str:
+        """The entire text."""
+        text = self.file.read(MAX_CHARACTERS + 1)
+        check_length(len(text), "file", self.name)
         if bad := _SURROGATE.search(text):
             line = text.count("\n", 0, bad.start()) + 1
             raise UnreadableFile(self.place(line), f"the file is not UTF-8. {SAVE_AS_UTF8}")
         return text
 
-    def document(self) -> str:
-        return self.whole(MAX_CHARACTERS)
-
-
-def too_long(what: str, limit: int) -> str:
-    return f"the {what} is longer than the limit of {limit:,} characters. Split it, and keep to one record a line"
+    def describe(self) -> str:
+        """For a message about a file that was not recognised."""
+        first = self.head.strip().partition("\n")[0][:120].strip()
+        if has_surrogate(first):
+            raise UnreadableFile(self.name, f"the file is not UTF-8. {SAVE_AS_UTF8}")
+        return f"the file begins with {first!r}"
 
 
 @contextmanager
-def open_lines(source: str | Path, *, may_be_empty: bool = False) -> Iterator[Lines]:
-    """Bytes that are not UTF-8 become surrogates, so that one bad line can be named and the rest still read."""
-    is_piped = str(source) == STANDARD_INPUT
-    name = name_of(source)
+def open_source(path: str | Path, *, may_be_empty: bool = False) -> Iterator[Source]:
+    """Opens a file, or standard input for "-". A failure to read becomes `UnreadableFile`."""
+    name = name_of(path)
     try:
-        binary = sys.stdin.buffer if is_piped else _opener(source)(source, "rb")
-        file = io.TextIOWrapper(binary, encoding="utf-8-sig", errors="surrogateescape", newline="")
-        try:
-            lines = Lines(file, name)
-            first = "".join(lines.peek(1))
+        with ExitStack() as stack:
+            binary = sys.stdin.buffer
+            if str(path) != STANDARD_INPUT:
+                compression = COMPRESSIONS.get(Path(path).suffix.lower())
+                opener = compression.open if compression else open
+                binary = stack.enter_context(opener(path, "rb"))
+            buffered = io.BufferedReader(binary, _HEAD_BYTES)  # type: ignore[type-var]
+            file = io.TextIOWrapper(buffered, "utf-8-sig", "surrogateescape", newline="")
+            stack.callback(lambda: file.detach().detach())  # Standard input stays open.
+            source = Source(file, name, buffered.peek().decode("utf-8-sig", "surrogateescape"))
+            first = next(iter(source.opening.values()), "")
             if not first and not may_be_empty:
                 raise UnreadableFile(name, "it is empty")
             if "\0" in first or first.startswith(("\udcff\udcfe", "\udcfe\udcff", "%PDF-")):
-                raise UnreadableFile(
-                    lines.place(1), f"the file is UTF-16 or binary, not UTF-8. {SAVE_AS_UTF8}"
-                )
-            yield lines
-        finally:
-            file.detach() if is_piped else file.close()
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise UnreadableFile(
-            name, f"it cannot be read: {getattr(error, 'strerror', None) or error}"
-        ) from error
+                reason = f"the file is UTF-16 or binary, not UTF-8. {SAVE_AS_UTF8}"
+                raise UnreadableFile(source.place(1), reason)
+            yield source
+    except (OSError, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise UnreadableFile(name, f"it cannot be read: {cause}") from error
 
 
 @contextmanager
-def open_for_writing(path: str | Path) -> Iterator[IO[str]]:
-    """The file appears when it is complete, compressed if its name says so. "-" is standard output."""
-    if str(path) == "-":
-        yield sys.stdout
-        return
-    if Path(path).is_dir():
-        raise InputError(f"{path}: this is a folder. Name a file to write")
-    with (
-        atomic_path(Path(path)) as partial,
-        _opener(path)(partial, "wt", encoding="utf-8", newline="") as file,
-    ):
-        yield file
+def reading_at(place: str) -> Iterator[None]:
+    """Gives a `BrokenRecord` its place, and makes it the end of reading."""
+    try:
+        yield
+    except BrokenRecord as error:
+        raise UnreadableFile(place, str(error)) from error
 
 
-def compressed(content: bytes, path: Path) -> bytes:
-    """Compressed if the name says so. The same content gives the same bytes, and such pieces can be joined."""
-    pack: dict[str, Any] = {
-        ".gz": lambda data: gzip.compress(data, 6, mtime=0),
-        ".bz2": bz2.compress,
-        ".xz": lzma.compress,
-    }
-    return pack.get(path.suffix.lower(), bytes)(content)
+def unbroken[T](results: Iterator[T | Rejected]) -> Iterator[T]:
+    """Makes the first `Rejected` the end of reading."""
+    for result in results:
+        if isinstance(result, Rejected):
+            raise UnreadableFile(result.place, result.reason)
+        yield result
 
 
-def _opener(path: str | Path) -> Any:
-    return _COMPRESSIONS.get(Path(path).suffix.lower(), open)
+def check_length(length: int, what: str, place: str) -> None:
+    if length > MAX_CHARACTERS:
+        reason = f"the {what} is longer than the limit of {MAX_CHARACTERS:,} characters. Split it"
+        raise UnreadableFile(place, reason)
 
 
 def has_surrogate(text: str) -> bool:
@@ -188,7 +170,7 @@ def has_surrogate(text: str) -> bool:
 
 def check_decoded(raw: str) -> None:
     if has_surrogate(raw):
-        raise BrokenRecord(f"the line is not UTF-8. {SAVE_AS_UTF8}")
+        raise BrokenRecord(f"the text is not UTF-8. {SAVE_AS_UTF8}")
 
 
 def name_of(source: str | Path) -> str:
@@ -202,12 +184,6 @@ def check_exists(source: str | Path) -> None:
 
 def is_folder(source: str | Path) -> bool:
     return str(source) != STANDARD_INPUT and Path(source).is_dir()
-
-
-def suffix_of(source: str | Path) -> str:
-    """The suffix in lower case, looking through that of a compression."""
-    path = Path(str(source).lower())
-    return Path(path.stem).suffix if path.suffix in _COMPRESSIONS else path.suffix
 
 
 def files_under(folder: Path, _parents: tuple[str, ...] = ()) -> Iterator[Path]:
@@ -224,17 +200,9 @@ def files_under(folder: Path, _parents: tuple[str, ...] = ()) -> Iterator[Path]:
             yield path
 
 
-def document_id(path: Path, folder: Path | None) -> str:
-    """A document is known by its path: as it was given, or relative to the folder that was given."""
-    id = path.relative_to(folder).as_posix() if folder else str(path)
+def document_id(path: Path, root: Path | None) -> str:
+    """A document is known by its path: relative to `root`, or as it was given."""
+    id = path.relative_to(root).as_posix() if root else str(path)
     if has_surrogate(id):
         raise UnreadableFile(str(path), "the file's name is not UTF-8. Rename it")
     return id
-
-
-def opening_of(lines: Lines) -> str:
-    """For a message about a file that was not recognised. A wrong encoding is the likelier cause, so it comes first."""
-    first = lines.peek(1)[0]
-    if has_surrogate(first):
-        raise UnreadableFile(lines.name, f"the file is not UTF-8. {SAVE_AS_UTF8}")
-    return f"the file begins with {first.strip()[:120]!r}"

@@ -8,33 +8,40 @@ from functools import cached_property
 
 from triplekit.ledger import Ledger
 from triplekit.records import Entity, Span
+from triplekit.text.mentions import MentionFinder
 
 UNTYPED = "UNTYPED"  # Written for tools that need a label on every span.
 _PLACEHOLDER_TYPES = {"", "DEFAULT", UNTYPED}
 
 Counting = Callable[[int], int]  # From an offset as some tool counts it to one in code points.
 
+_SHORT_TEXT = 5000  # Searching one for each name is quicker than indexing it.
 _ASTRAL = "[\U00010000-\U0010ffff]"
-_INSIDE_WORD = re.compile(
-    r"[^\W_\u0e00-\U0010ffff]{2}"
-)  # From Thai on, few scripts put spaces between words.
-_GAP = (
-    r"(?:\s|\\n)+"  # brat quotes a line break as a space, and Label Studio as a backslash and an n.
-)
+# From Thai on, few scripts put spaces between words.
+_INSIDE_WORD = re.compile(r"[^\W_\u0e00-\U0010ffff]{2}")
 
 
 @dataclass(frozen=True, slots=True)
 class Mention:
-    """An entity as a file gives it: a quote, offsets or both. `problem` says why it cannot be used."""
+    """An entity as a file gives it: a quote, offsets or both.
+
+    Args:
+        quote: Its text, if the file repeats it.
+        start: The offset of its first character.
+        end: The offset after its last.
+        type: Its type.
+        id: What it shares with the other mentions of the same thing.
+        problem: Why it cannot be used.
+        counts_utf16: What the tool is known to do. Files made for it by scripts may differ.
+    """
 
     quote: str | None = None
     start: int | None = None
     end: int | None = None
     type: str | None = None
+    id: str | int | None = None
     problem: str | None = None
-    counts_utf16: bool = (
-        False  # What the tool is known to do. Files made for it by scripts may differ.
-    )
+    counts_utf16: bool = False
 
     def describe(self, text: str) -> str:
         if self.quote is not None or self.start is None or self.end is None:
@@ -43,7 +50,7 @@ class Mention:
 
 
 class SpanFinder:
-    """Finds the entities of one text, and counts each repair once however many triples share the entity."""
+    """Finds the entities of one text, and counts a repair once however many triples share it."""
 
     def __init__(self, text: str, mentions: Sequence[Mention], ledger: Ledger) -> None:
         self.text = text
@@ -53,12 +60,15 @@ class SpanFinder:
 
     def find(self, mention: Mention, place: str) -> Entity | str:
         """The entity, or the reason why there is none."""
-        if mention not in self._found:
-            self._found[mention] = mention.problem or self._find(mention, place)
-        return self._found[mention]
+        found = self._found.get(mention)
+        if found is None:
+            found = self._found[mention] = mention.problem or self._find(mention, place)
+        return found
 
     def _find(self, mention: Mention, place: str) -> Entity | str:
-        quote, start, end = mention.quote, mention.start, mention.end
+        quote = mention.quote
+        start = mention.start
+        end = mention.end
         if quote is not None and not quote.strip():
             return "an entity is empty"
         if quote is not None and start is not None:
@@ -72,31 +82,44 @@ class SpanFinder:
             if not self._is_inside(span):
                 return "an entity's offsets select nothing or lie outside the text"
         elif quote is not None:
-            return self._trim(quote, None, mention, place)
+            return self._trim(self._as_in_text(quote, place), None, mention, place)
         else:
             return "an entity has neither text nor offsets"
         selected = self.text[span[0] : span[1]]
         if span != given:
             detail = f"{selected!r} from {given[0]}-{given[1]} to {span[0]}-{span[1]}"
-            self._ledger.add(
-                "repaired", "an entity's offsets were shifted, and were moved to fit", place, detail
-            )
+            self._repair("an entity's offsets were shifted, and were moved to fit", place, detail)
         return self._trim(selected, span[0], mention, place)
+
+    def _repair(self, reason: str, place: str, detail: str) -> None:
+        self._ledger.add("repaired", reason, place, detail, "entity")
+
+    def _as_in_text(self, quote: str, place: str) -> str:
+        """A prediction has the text's spelling, so a label must have it too."""
+        if len(self.text) < _SHORT_TEXT and quote in self.text:
+            return quote
+        places = self._names.places(quote.strip())
+        if not places:
+            return quote
+        start, end = places[0]
+        spelling = self.text[start:end]
+        if spelling == quote.strip():
+            return quote
+        self._repair("an entity took the text's own spacing or accents", place, ascii(spelling))
+        return spelling
 
     def _trim(self, selected: str, start: int | None, mention: Mention, place: str) -> Entity | str:
         name = selected.strip()
         if not name:
             return "an entity is empty"
         if name != selected:
-            self._ledger.add(
-                "repaired", "space around an entity was trimmed", place, repr(selected)
-            )
+            self._repair("space around an entity was trimmed", place, repr(selected))
         type_ = (mention.type or "").strip()
         kept_type = None if type_ in _PLACEHOLDER_TYPES else type_
         if start is None:
-            return Entity(name, type=kept_type)
+            return Entity(name, type=kept_type, id=mention.id)
         start += selected.index(name)
-        return Entity(name, start, start + len(name), kept_type)
+        return Entity(name, start, start + len(name), kept_type, mention.id)
 
     def _find_quote(self, quote: str, given: Span) -> Span | None:
         # A shift that a way of counting explains is undone exactly, even past a nearer occurrence.
@@ -105,15 +128,15 @@ class SpanFinder:
             for span in ((start, counting(given[1])), (start, start + len(quote))):
                 if self._selects(span, quote):
                     return span
-        name, near = quote.strip(), min(max(given[0], 0), len(self.text))
-        starts = (self.text.rfind(name, 0, near + len(name)), self.text.find(name, near))
-        spans = [(start, start + len(name)) for start in starts if start >= 0]
-        if not spans:
-            spans = [
-                match.span()
-                for match in re.finditer(_GAP.join(map(re.escape, _words(quote))), self.text)
-            ]
-        return min(spans, key=lambda span: abs(span[0] - near), default=None)
+        places = self._names.places(quote.strip()) or self._names.places(_unescaped(quote))
+        after = bisect_left(places, given)
+        nearby = places[max(after - 1, 0) : after + 1]
+        return min(nearby, key=lambda span: abs(span[0] - given[0]), default=None)
+
+    @cached_property
+    def _names(self) -> MentionFinder:
+        quotes = [mention.quote for mention in self._mentions if mention.quote]
+        return MentionFinder(self.text, [*map(str.strip, quotes), *map(_unescaped, quotes)])
 
     def _is_inside(self, span: Span) -> bool:
         return 0 <= span[0] < span[1] <= len(self.text)
@@ -124,7 +147,7 @@ class SpanFinder:
 
     @cached_property
     def _countings(self) -> list[Counting]:
-        """The ways in which tools count this text: code points, UTF-16 units, CRLF as one, or both. Likeliest first."""
+        """How tools count: code points, UTF-16 units, CRLF as one, or both. Likeliest first."""
         patterns = [pattern for pattern in (_ASTRAL, "\r\n") if re.search(pattern, self.text)]
         if len(patterns) == 2:
             patterns.append("|".join(patterns))
@@ -135,7 +158,7 @@ class SpanFinder:
 
     @cached_property
     def _likeliest_counting(self) -> Counting:
-        """With no quote to go by, the way of counting under which most entities are whole words. Ties go first."""
+        """With no quote to go by, the counting that makes most entities whole words."""
         spans = {
             (m.start, m.end) for m in self._mentions if m.start is not None and m.end is not None
         }
@@ -164,8 +187,13 @@ def utf16_counting(text: str) -> Counting:
     return lambda offset: offset + bisect_left(positions, offset)
 
 
+def _unescaped(quote: str) -> str:
+    """brat quotes a line break as a space, and Label Studio as a backslash and an n."""
+    return quote.replace("\\n", " ").strip()
+
+
 def _words(quote: str) -> list[str]:
-    return quote.replace("\\n", " ").split() or [quote]
+    return _unescaped(quote).split() or [quote]
 
 
 def _counting(text: str, pattern: str) -> Counting:

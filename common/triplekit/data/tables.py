@@ -1,144 +1,131 @@
-"""The rows of a CSV or TSV file, wherever its header is and whatever its delimiter."""
+"""The rows of a CSV or TSV file. The header is found by its names, and shows the delimiter."""
 
 import csv
-import re
+from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
-from triplekit.data.sources import BrokenRecord, Lines, Rejected, UnreadableFile, check_decoded
+from triplekit.data.columns import column_key
+from triplekit.data.sources import BrokenRecord, Rejected, Source, check_decoded
+from triplekit.files import content_suffix
 from triplekit.records import MAX_CHARACTERS
 
 TABLE_SUFFIXES = {".csv", ".tsv"}
-TEXT_COLUMNS = (
-    "text",
-    "sentence",
-    "senttext",
-    "sent",
-    "content",
-    "body",
-    "document",
-    "abstract",
-    "passage",
-)
 
 _DELIMITERS = ",;\t|"
-_ONE_COLUMN = (
-    "\x1f"  # A delimiter that no text holds: in a table of one column, a comma is only a comma.
-)
-_MAX_TITLE_LINES = 20
-_MAX_HEADER_CHARACTERS = 100_000
+_NO_DELIMITER = "\x1f"  # In a table of one column, a comma is only a comma.
 
 
 class Row(NamedTuple):
+    """`cells` are filed under the `column_key` of their columns."""
+
     place: str
     cells: dict[str, str]
-    raw: str
 
     @property
     def id(self) -> str | None:
         return self.cells.get("id", "").strip() or None
 
 
-@dataclass(frozen=True)
-class Header:
-    """`line` is the header as it stands in the file, and `columns` are its names after `column_key`."""
-
+class Header(NamedTuple):
+    number: int
     line: str
-    columns: list[str]
     delimiter: str
 
-    def first_of(self, names: tuple[str, ...]) -> str | None:
-        return next((name for name in names if name in self.columns), None)
+    @property
+    def names(self) -> list[str]:
+        cells = next(csv.reader([self.line], delimiter=self.delimiter, skipinitialspace=True), [])
+        return [cell.strip() for cell in cells]
+
+    @property
+    def width(self) -> int:
+        return sum(map(bool, self.names))
 
 
-def column_key(name: str) -> str:
-    """The same for "Head Type", "head_type" and " HeadType"."""
-    return re.sub(r"[\s_.\-\ufeff]", "", name).casefold()
+def find_header(source: Source, fits: Callable[[list[str]], object]) -> Header | None:
+    """The first line whose names fit, provided that it is wider than the line above it.
 
-
-def find_header(lines: Lines, fits: Callable[[Header], bool]) -> Header | None:
-    """The first line that `fits`. Titles, comments and Excel's "sep=;" may stand above it."""
+    So titles may stand above it, but a row that happens to hold a column's name is no header.
+    """
+    alone = "\t" if content_suffix(source.name) == ".tsv" else _NO_DELIMITER
     above = ""
-    for line in lines.peek(_MAX_TITLE_LINES + 1):
-        if len(line) > _MAX_HEADER_CHARACTERS:
-            break
-        headers = [_as_header(line, delimiter) for delimiter in _DELIMITERS if delimiter in line]
-        if header := next(filter(fits, [*headers, _as_header(line, _ONE_COLUMN)]), None):
-            # Under a line that is as full, this is a row of data in which a cell happens to be a column's name.
-            return (
-                None
-                if 1 < _width(header) <= _width(_as_header(above, header.delimiter))
-                else header
-            )
-        above = line
+    for number, line in source.opening.items():
+        for delimiter in [*(each for each in _DELIMITERS if each in line), alone]:
+            header = Header(number, line, delimiter)
+            if fits(header.names):
+                return header if header.width > Header(0, above, delimiter).width else None
+        if not line.startswith(("sep=", "# ")):  # Excel's hint, and comments.
+            above = line
     return None
 
 
-def _width(header: Header) -> int:
-    return sum(map(bool, header.columns))
+def read_rows(source: Source, header: Header, needed: list[str]) -> Iterator[Row | Rejected]:
+    """The rows under the header. Empty rows and repeats of the header are passed over.
 
-
-def _as_header(line: str, delimiter: str) -> Header:
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    return Header(line, [column_key(cell) for cell in cells], delimiter)
-
-
-def read_rows(lines: Lines, header: Header, needed: list[str]) -> Iterator[Row | Rejected]:
-    """The rows under the header. Empty rows and repeats of the header are passed over."""
+    Args:
+        source: The file.
+        header: What `find_header` gave.
+        needed: The names of the columns without which a row is rejected.
+    """
     csv.field_size_limit(MAX_CHARACTERS)
-    while next(lines) != header.line:
-        pass
-    for column in needed:
-        if header.columns.count(column) > 1:
-            raise UnreadableFile(lines.place(), f'two columns are called "{column}". Rename one')
-    fewest = max(map(header.columns.index, needed)) + 1
-    while True:
-        place, taken = lines.place(lines.number + 1), list[str]()
+    keys = [column_key(name) for name in header.names]
+    fewest = max(map(header.names.index, needed)) + 1
+    for number, raw, cells in _split_rows(source, header):
         try:
-            cells = _next_cells(lines, header, taken)
-            if cells is None:
-                return
-            check_decoded("".join(taken))
-            if not "".join(cells).strip() or _repeats(header, cells):
+            check_decoded(raw)
+            if isinstance(cells, str):
+                raise BrokenRecord(cells)
+            named = zip(cells, keys, strict=False)
+            is_header = len(cells) > 1 and all(column_key(cell) == key for cell, key in named)
+            if is_header or not "".join(cells).strip():
                 continue
-            if len(cells) < fewest or "".join(cells[len(header.columns) :]).strip():
+            if len(cells) < fewest or "".join(cells[len(keys) :]).strip():
                 raise BrokenRecord(
-                    f"the row has {len(cells)} cells and the header {len(header.columns)}. "
-                    f"Fill in what is missing, and put a cell that holds {header.delimiter!r} in double quotes"
+                    f"the row has {len(cells)} cells and the header {len(keys)}. Fill in what is "
+                    f"missing, and put a cell that holds {header.delimiter!r} in double quotes"
                 )
-            yield Row(
-                place, dict(zip(header.columns, cells, strict=False)), "".join(taken).rstrip("\r\n")
-            )
+            yield Row(source.place(number), dict(zip(keys, cells, strict=False)))
         except BrokenRecord as error:
-            yield Rejected(place, str(error), "".join(taken).rstrip("\r\n"))
+            yield Rejected(source.place(number), str(error), raw.rstrip("\r\n"))
 
 
-def _repeats(header: Header, cells: list[str]) -> bool:
-    return len(cells) > 1 and all(
-        column_key(cell) == name for cell, name in zip(cells, header.columns, strict=False)
-    )
-
-
-def _next_cells(lines: Lines, header: Header, taken: list[str]) -> list[str] | None:
-    """The next row, or None at the end. Its lines are added to `taken`."""
+def _split_rows(source: Source, header: Header) -> Iterator[tuple[int, str, list[str] | str]]:
+    """Each row's first line number, its lines, and its cells or why it has none."""
+    lines = islice(source.lines(), header.number, None)
+    again: deque[tuple[int, str]] = deque()
+    taken: list[tuple[int, str]] = []
+    tabs = header.line.count("\t")
+    is_padded = f"{header.delimiter} " in header.line
 
     def feed() -> Iterator[str]:
-        for line in lines:
+        while line := (again.popleft() if again else next(lines, None)):
             taken.append(line)
-            yield line
+            yield line[1]
 
-    is_padded = f"{header.delimiter} " in header.line
-    try:
-        return next(
-            csv.reader(feed(), delimiter=header.delimiter, skipinitialspace=is_padded, strict=True),
-            None,
+    cells: list[str] | str
+    while True:
+        taken.clear()
+        reader = csv.reader(
+            feed(), delimiter=header.delimiter, skipinitialspace=is_padded, strict=True
         )
-    except csv.Error as error:
-        lines.put_back(taken[1:])  # A stray quote must not swallow the rows after it.
-        del taken[1:]
-        if header.delimiter == "\t":  # Many programs write TSV with no quoting at all.
-            return taken[0].rstrip("\r\n").split("\t")
-        raise BrokenRecord(
-            f'the row cannot be read ({error}). Close each quoted cell, and write a quote inside it as ""'
-        ) from error
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            cells = f'the row cannot be read ({error}). Close each quoted cell, and write " as ""'
+        number, first = taken[0]
+        is_stray = isinstance(cells, str)
+        if header.delimiter == "\t":
+            # Many programs write TSV with no quoting. A quote that joins whole rows is only text.
+            joins_rows = len(taken) > 1 and first.count("\t") == taken[-1][1].count("\t") == tabs
+            if joins_rows and not tabs and not is_stray:
+                cells = "cannot tell whether these lines are one text or several. Save as CSV"
+            elif joins_rows or is_stray:
+                cells = first.rstrip("\r\n").split("\t")
+                is_stray = True
+        if is_stray:  # It must not swallow the rows after it.
+            again.extendleft(reversed(taken[1:]))
+            del taken[1:]
+        yield number, "".join(line for _, line in taken), cells

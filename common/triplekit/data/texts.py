@@ -1,56 +1,76 @@
-"""Reading the texts to predict on. Labels are ignored, and one bad record does not end a long job."""
+"""Reading the texts to predict on. Labels are ignored, and a bad record does not end a long job."""
 
-import hashlib
+import logging
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from triplekit.data import fields, parquet
+from triplekit.data import columns, fields, parquet
 from triplekit.data.formats import brat, recognise, table
-from triplekit.data.formats.records import is_tokenized
 from triplekit.data.json_items import JSON_SUFFIXES, Item, looks_like_json, read_items
 from triplekit.data.sources import (
     STANDARD_INPUT,
     BrokenRecord,
-    Lines,
     Rejected,
+    Source,
     UnreadableFile,
     check_exists,
     document_id,
     files_under,
     is_folder,
-    open_lines,
-    opening_of,
-    suffix_of,
+    name_of,
+    open_source,
+    reading_at,
 )
-from triplekit.data.tables import TABLE_SUFFIXES, TEXT_COLUMNS, column_key, find_header, read_rows
+from triplekit.data.tables import TABLE_SUFFIXES, Header, find_header, read_rows
 from triplekit.errors import InputError
+from triplekit.files import content_suffix
 from triplekit.records import Record
 
-__all__ = ["Rejected", "TextFile", "find_files", "is_readable_kind", "read_texts", "stream_texts"]
+logger = logging.getLogger(__name__)
 
 MAX_LEADING_BAD_RECORDS = 1000
 
-_NAME_THE_COLUMN = "Name the one that holds the text with --column"
 _DOCUMENT_SUFFIXES = {".txt", ".text", ".md"}
-_SUFFIXES = _DOCUMENT_SUFFIXES | JSON_SUFFIXES | TABLE_SUFFIXES | {parquet.SUFFIX}
+_RECORD_SUFFIXES = JSON_SUFFIXES | TABLE_SUFFIXES | {parquet.SUFFIX}
+_SUFFIXES = _DOCUMENT_SUFFIXES | _RECORD_SUFFIXES
 _KINDS = ", ".join(sorted(_SUFFIXES))
 
+type Results = Iterator[Record | Rejected]
 
-class TextFile(NamedTuple):
-    """`folder` is the source in which the file was found, and None if the file was named itself."""
+
+@dataclass(frozen=True)
+class TextFile:
+    """A file to read.
+
+    Args:
+        path: The file, or "-".
+        folder: The source in which it was found, or None if it was named itself.
+        root: What a document's id is relative to, if anything.
+        said: What has been said about its source, so that a folder does not repeat it.
+    """
 
     path: Path
     folder: Path | None = None
+    root: Path | None = None
+    said: set[str] = field(default_factory=set, compare=False)
+
+    def say(self, message: str) -> None:
+        if message not in self.said:
+            self.said.add(message)
+            logger.info("%s: %s.", name_of(self.folder or self.path), message)
 
 
-def stream_texts(
-    sources: Sequence[str | Path], *, column: str | None = None
-) -> Iterator[Record | Rejected]:
-    """One record without triples for each text, in input order. `column` names a table's column or a JSON key.
+def stream_texts(sources: Sequence[str | Path], *, column: str | None = None) -> Results:
+    """One record without labels for each text, in input order.
 
-    A bad record, or a bad file inside a folder, comes as `Rejected`. A named source that cannot be used raises.
+    A bad record, or a bad file inside a folder, comes as `Rejected`. A named source that cannot be
+    used raises.
+
+    Args:
+        sources: Files, folders, or "-" for standard input.
+        column: The table's column or the JSON key that holds the text.
     """
     return chain.from_iterable(read_texts(file, column) for file in find_files(sources))
 
@@ -58,33 +78,38 @@ def stream_texts(
 def find_files(
     sources: Sequence[str | Path], skip: Callable[[TextFile], bool] = lambda file: False
 ) -> list[TextFile]:
-    """Listed before any is read, so that an output which appears in a folder meanwhile is not taken for input."""
+    """Listed before any is read, so that an output which appears meanwhile is no input."""
+    named = [source for source in sources if str(source) != STANDARD_INPUT]
+    # With two sources of documents, only whole paths keep the ids apart.
+    is_alone = sum(content_suffix(source) not in _RECORD_SUFFIXES for source in named) <= 1
     files = []
     for source in sources:
         check_exists(source)
         path = Path(source)
         if not is_folder(source):
-            files.append(TextFile(brat.text_path(path) if suffix_of(path) == brat.SUFFIX else path))
+            files.append(TextFile(brat.text_path(path) if brat.is_annotations(path) else path))
             continue
-        listed = (
-            TextFile(file, path) for file in files_under(path) if suffix_of(file) != brat.SUFFIX
-        )
-        kept = [file for file in listed if not skip(file)]
-        if not any(suffix_of(file.path) in _SUFFIXES for file in kept):
-            raise InputError(
-                f"{path}: the folder has no file of a kind that can be read ({_KINDS})"
-            )
+        root = path if is_alone else None
+        said: set[str] = set()
+        listed = [TextFile(each, path, root, said) for each in files_under(path)]
+        kept = [file for file in listed if not brat.is_annotations(file.path) and not skip(file)]
+        if not any(content_suffix(file.path) in _SUFFIXES for file in kept):
+            raise InputError(f"{path}: the folder has no file that can be read ({_KINDS})")
         files += kept
     return files
 
 
-def read_texts(file: TextFile, column: str | None) -> Iterator[Record | Rejected]:
+def read_texts(file: TextFile, column: str | None) -> Results:
     """What `stream_texts` yields for one file."""
-    if file.folder and not is_readable_kind(file.path):
-        yield Rejected(str(file.path), f"this is not a readable file of a known kind ({_KINDS})")
-        return
     try:
-        yield from _read_file(file.path, file.folder, column)
+        if file.folder and not is_readable_kind(file.path):
+            reason = f"this is not a readable file of a known kind ({_KINDS})"
+            raise UnreadableFile(str(file.path), reason)
+        results = _read_file(file, column)
+        first = next(results, None)
+        if first is None:
+            raise UnreadableFile(name_of(file.path), "it holds no record")
+        yield from chain([first], results)
     except UnreadableFile as error:
         if not file.folder:
             raise
@@ -92,112 +117,92 @@ def read_texts(file: TextFile, column: str | None) -> Iterator[Record | Rejected
 
 
 def is_readable_kind(path: Path) -> bool:
-    return suffix_of(path) in _SUFFIXES and path.is_file()
+    return content_suffix(path) in _SUFFIXES and path.is_file()
 
 
-def _read_file(path: Path, folder: Path | None, column: str | None) -> Iterator[Record | Rejected]:
-    suffix, is_piped = suffix_of(path), str(path) == STANDARD_INPUT
+def _read_file(file: TextFile, column: str | None) -> Results:
+    suffix = content_suffix(file.path)
     if suffix == parquet.SUFFIX:
-        yield from _read_items(parquet.read_items(path, _text_columns(column)), column)
+
+        def choose(names: list[str]) -> list[str]:
+            others = columns.candidates(names, (("id", "tokenized"),))
+            return list(dict.fromkeys([columns.choose_text(names, column), *others]))
+
+        yield from _read_items(parquet.read_items(file.path, choose), file, column)
         return
-    with open_lines(path) as lines:
-        if suffix in _DOCUMENT_SUFFIXES:
-            results = None
-        elif suffix in JSON_SUFFIXES or looks_like_json(lines):
-            results = _read_items(read_items(lines), column)
-        elif suffix in TABLE_SUFFIXES or column or find_header(lines, table.matches):
-            results = _read_table(lines, column)
+    with open_source(file.path) as source:
+        # A document's suffix is trusted, unless --column says that there are records in it.
+        may_hold_records = column or suffix not in _DOCUMENT_SUFFIXES
+        if suffix in JSON_SUFFIXES or (may_hold_records and looks_like_json(source)):
+            yield from _read_items(read_items(source), file, column)
+        elif may_hold_records and (header := _find_header(source, suffix, column)):
+            yield from _read_table(source, header, file, column)
+        elif suffix in TABLE_SUFFIXES or (column and not file.folder):
+            raise UnreadableFile(source.name, columns.no_text(column, f"({source.describe()})"))
         else:
-            results = None
-        if results is None:
-            yield Record(
-                lines.document(),
-                id=None if is_piped else document_id(path, folder),
-                place=lines.name,
-            )
-        elif (first := next(results, None)) is None:
-            raise UnreadableFile(lines.name, "it holds no record")
-        else:
-            yield first
-            yield from results
+            if column:
+                file.say(f'reading each document whole, since it has no column "{column}"')
+            is_piped = str(file.path) == STANDARD_INPUT
+            id = None if is_piped else document_id(file.path, file.root)
+            yield Record(source.document(), id=id, place=source.name)
 
 
-def _read_items(
-    items: Iterator[Item | Rejected], column: str | None
-) -> Iterator[Record | Rejected]:
-    # If no record has a text, the fault is the file's or the flag's, and one message serves better than thousands.
-    results = (item if isinstance(item, Rejected) else _read_item(item, column) for item in items)
+def _read_items(items: Iterator[Item | Rejected], file: TextFile, column: str | None) -> Results:
+    """If no record has a text, the file or the flag is at fault, and one message is enough."""
+    results = (_read_item(item, file, column) for item in items)
     leading: list[Rejected] = []
-    for result in results:
+    for result in islice(results, MAX_LEADING_BAD_RECORDS):
         if isinstance(result, Record):
             yield from chain(leading, [result], results)
             return
         leading.append(result)
-        if len(leading) == MAX_LEADING_BAD_RECORDS:
-            break
     if leading:
-        scope = (
-            f"None of the first {len(leading):,} records can be read"
-            if len(leading) > 1
-            else "It is the only record"
-        )
+        scope = f"None of the first {len(leading):,} record(s) can be read"
         raise UnreadableFile(leading[0].place, f"{leading[0].reason}. {scope}")
 
 
-def _read_item(item: Item, column: str | None) -> Record | Rejected:
+def _read_item(item: Item | Rejected, file: TextFile, column: str | None) -> Record | Rejected:
+    if isinstance(item, Rejected):
+        return item
+    value = item.value
     try:
-        return _record(item.value, column, item.place)
+        if isinstance(value, str):
+            return Record(fields.as_string(value, "text"), place=item.place)
+        if not isinstance(value, dict):
+            raise fields.wrong("record", 'an object with a "text"', [] if value is None else value)
+        format = recognise(value)
+        id = fields.as_id(format.id(value) if format else fields.raw_id(value))
+        if format and not column:
+            return Record(format.text(value), (), id, item.place, format.is_tokenized(value))
+        values = value["data"] | value if isinstance(value.get("data"), dict) else value
+        key = columns.choose_text(list(values), column)
+        text = fields.string(values, key)
+        file.say(f'reading the texts from "{key}"')
+        return Record(text, (), id, item.place, key == "text" and fields.is_tokenized(value))
     except BrokenRecord as error:
         return Rejected(item.place, str(error), item.raw)
 
 
-def _record(value: Any, column: str | None, place: str) -> Record:
-    if isinstance(value, str):
-        return Record(fields.as_string(value, "text"), place=place)
-    if not isinstance(value, dict):
-        raise fields.wrong("record", 'an object with a "text"', [] if value is None else value)
-    format = recognise(value)
-    if format and not column:
-        text, has_tokens = format.text(value), format.is_tokenized(value)
-    else:
-        text, has_tokens = _text_by_name(value, column), not column and is_tokenized(value)
-    return Record(
-        text, (), fields.as_id(format.id(value) if format else value.get("id")), place, has_tokens
-    )
+def _find_header(source: Source, suffix: str, column: str | None) -> Header | None:
+    """Without a table's suffix or --column, only the four columns of labels show a table."""
+    header = None if column else find_header(source, table.matches)
+    if header is None and (column or suffix in TABLE_SUFFIXES):
+        header = find_header(source, lambda names: columns.text_candidates(names, column))
+    return header
 
 
-def _text_by_name(value: fields.Json, column: str | None) -> str:
-    candidates = {**value["data"], **value} if isinstance(value.get("data"), dict) else value
-    keys = {column_key(key): key for key in candidates}
-    for name in _text_columns(column):
-        if name in keys:
-            return fields.string(candidates, keys[name])
-    raise BrokenRecord(
-        f'there is no "{column or "text"}" among {list(candidates)[:12]}. {_NAME_THE_COLUMN}'
-    )
-
-
-def _text_columns(column: str | None) -> tuple[str, ...]:
-    return (column_key(column),) if column else TEXT_COLUMNS
-
-
-def _read_table(lines: Lines, column: str | None) -> Iterator[Record | Rejected]:
-    names = _text_columns(column)
-    header = find_header(lines, lambda header: header.first_of(names) is not None)
-    if header is None:
-        reason = f'there is no column "{column or "text"}": {opening_of(lines)}. {_NAME_THE_COLUMN}'
-        raise UnreadableFile(lines.name, reason)
-    text_column = str(header.first_of(names))
-    repeats_texts = table.matches(header) and text_column == header.first_of(TEXT_COLUMNS)
-    seen: set[bytes] = set()
-    for row in read_rows(lines, header, [text_column]):
-        if isinstance(row, Rejected):
-            yield row
-            continue
-        text = row.cells[text_column]
-        if repeats_texts:
-            digest = hashlib.blake2b(text.strip().encode(), digest_size=16).digest()
-            if digest in seen:
-                continue
-            seen.add(digest)
-        yield Record(text, id=row.id, place=row.place)
+def _read_table(source: Source, header: Header, file: TextFile, column: str | None) -> Results:
+    labelled_texts = []
+    if table.matches(header.names):
+        labelled_texts = columns.candidates(header.names, columns.ANY_TEXT)
+    names = labelled_texts if labelled_texts and not column else header.names
+    with reading_at(source.place(header.number)):
+        name = columns.choose_text(names, column)
+    file.say(f'reading the texts from the column "{name}", under line {header.number}')
+    key = columns.column_key(name)
+    rows = read_rows(source, header, [name])
+    if name in labelled_texts:  # A text is repeated for each of its triples.
+        groups = table.rows_by_text(rows, key)
+        rows = (group if isinstance(group, Rejected) else group[0] for group in groups)
+    for row in rows:
+        yield row if isinstance(row, Rejected) else Record(row.cells[key], (), row.id, row.place)

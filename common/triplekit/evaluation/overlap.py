@@ -1,4 +1,4 @@
-"""The classes of sentence in both papers' Table 1. They go by triples as listed, repeats included."""
+"""The classes of sentence in both papers' Table 1. They go by the triples as listed."""
 
 from collections.abc import Sequence
 

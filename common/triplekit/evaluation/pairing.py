@@ -13,8 +13,9 @@ _EXCERPT = 30
 def pair_predictions(
     gold: Sequence[Record], predictions: Sequence[Record]
 ) -> list[tuple[Triple, ...]]:
-    """The predicted triples in gold's order: by id if both sides have unique ids, else by order. Texts must agree."""
-    gold_by_id, predictions_by_id = _by_id(gold), _by_id(predictions)
+    """The predicted triples in gold's order, paired by id if both sides have unique ids."""
+    gold_by_id = _by_id(gold)
+    predictions_by_id = _by_id(predictions)
     if gold_by_id and predictions_by_id:
         _check_ids(gold_by_id, predictions_by_id, "predictions")
         _check_ids(predictions_by_id, gold_by_id, "labels")
@@ -27,14 +28,14 @@ def pair_predictions(
     if len(gold) != len(predictions):
         extra = max(gold, predictions, key=len)[min(len(gold), len(predictions))]
         raise InputError(
-            f"{extra.place}: this record has no counterpart; "
-            f"the labels have {len(gold)} records and the predictions {len(predictions)}. {_FIX}"
+            f"{extra.place}: this record has no counterpart; the labels have {len(gold)} records "
+            f"and the predictions {len(predictions)}. {_FIX}"
         )
     return [record.triples for record in predictions]
 
 
 def _by_id(records: Sequence[Record]) -> dict[str, Record]:
-    """Empty unless every record has an id of its own. 7 and "7" are one id, since a table cannot tell them apart."""
+    """Empty unless every record has an id of its own. 7 and "7" are one id, as in a table."""
     by_id = {str(record.id): record for record in records if record.id is not None}
     return by_id if len(by_id) == len(records) else {}
 
@@ -52,6 +53,7 @@ def _check_texts(labelled: Record, predicted: Record, rule: str) -> None:
         at = len(os.path.commonprefix([labelled.text, predicted.text]))
         around = slice(max(at - _EXCERPT, 0), at + _EXCERPT)
         raise InputError(
-            f"{predicted.place}: the text differs from that of {labelled.place} at character {at}: "
-            f"{predicted.text[around]!r} against {labelled.text[around]!r} ({rule}). {_FIX}"
+            f"{predicted.place}: the text differs from that of {labelled.place} "
+            f"at character {at}: {predicted.text[around]!r} against {labelled.text[around]!r} "
+            f"({rule}). {_FIX}"
         )

@@ -1,4 +1,4 @@
-"""The score with its breakdowns, as JSON and as tables, and the list of mistakes behind it."""
+"""The score with its breakdowns, as JSON and as tables, and the mistakes behind it."""
 
 import json
 from collections import Counter
@@ -8,7 +8,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from triplekit.evaluation.matching import Fact, Score, fact, fact_sets, score_sets
+from triplekit.evaluation.matching import Fact, GoldFacts, Score, fact_sets, score_sets
 from triplekit.evaluation.overlap import (
     COUNT_CLASSES,
     OVERLAP_CLASSES,
@@ -49,7 +49,11 @@ def build_report(
     if seen is not None:
         report["seen"] = _score_part(texts, lambda facts: seen.among(facts, match))
         report["unseen"] = _score_part(texts, lambda facts: facts - seen.among(facts, match))
-    alarms = [len(found) for wanted, found in texts if not wanted]
+    alarms = [
+        len(found)
+        for record, (wanted, found) in zip(gold, texts, strict=True)
+        if not wanted and not record.partial
+    ]
     return report | {
         "entity_pair": _score_part(
             texts, lambda facts: {(subject, object_) for subject, _, object_ in facts}
@@ -136,16 +140,16 @@ def write_errors(
     path: Path, gold: Sequence[Record], predicted: Sequence[Sequence[Triple]], match: str = "exact"
 ) -> None:
     """Writes a JSON line for each text that has a missed or a spurious triple."""
-    texts = fact_sets(gold, predicted, match)
     with atomic_path(path) as partial, partial.open("w", encoding="utf-8") as file:
-        for record, triples, (wanted, found) in zip(gold, predicted, texts, strict=True):
-            if wanted != found:
+        for record, triples in zip(gold, predicted, strict=True):
+            missed, spurious = _mistakes(record, triples, match)
+            if missed or spurious:
                 line = {
                     "place": record.place,
                     "id": record.id,
                     "text": record.text,
-                    "missed": _one_for_each(wanted - found, record.triples, match),
-                    "spurious": _one_for_each(found - wanted, triples, match),
+                    "missed": missed,
+                    "spurious": spurious,
                 }
                 print(json.dumps(line, ensure_ascii=False), file=file)
 
@@ -159,9 +163,18 @@ def may_hold_errors(path: Path) -> bool:
         return file.read(len(opening)) in (opening, b"")
 
 
-def _one_for_each(facts: set[Fact], triples: Sequence[Triple], match: str) -> list[dict[str, Any]]:
-    by_fact = {
-        fact(triple, match): triple
-        for triple in sorted(triples, key=lambda triple: triple.score or 0)
-    }
-    return [by_fact[key].to_json() for key in sorted(facts)]
+def _mistakes(
+    record: Record, triples: Sequence[Triple], match: str
+) -> tuple[list[Report], list[Report]]:
+    """One triple for each missed fact, and the likeliest for each spurious one."""
+    gold = GoldFacts(record, match)
+    wanted = {gold.of_label(triple): triple for triple in record.triples}
+    likeliest_last = sorted(triples, key=lambda triple: triple.score or 0)
+    found = {fact: triple for triple in likeliest_last for fact in gold.of_prediction(triple)}
+    return _lacking(wanted, found), _lacking(found, wanted)
+
+
+def _lacking(ours: dict[Fact, Triple], theirs: dict[Fact, Triple]) -> list[Report]:
+    lacking = [triple for fact, triple in ours.items() if fact not in theirs]
+    lacking.sort(key=lambda triple: (triple.subject.text, triple.relation, triple.object.text))
+    return [triple.to_json() for triple in lacking]

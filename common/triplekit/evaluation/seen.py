@@ -5,24 +5,30 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from triplekit.evaluation.matching import MATCHES, Fact, facts
+from triplekit.evaluation.matching import MATCHES, Fact, GoldFacts, spellings
 from triplekit.records import Record
 
 
 @dataclass(frozen=True)
 class SeenFacts:
-    """Hashes of the facts under each match, so that a run folder does not list the names that it was trained on."""
+    """Hashes of the facts under each match, so that a run folder does not list their names."""
 
     hashes: dict[str, set[int]]
 
     @classmethod
     def of(cls, records: Iterable[Record]) -> SeenFacts:
-        triples = [triple for record in records for triple in record.triples]
-        return cls({match: {_hash(fact) for fact in facts(triples, match)} for match in MATCHES})
+        hashes: dict[str, set[int]] = {match: set() for match in MATCHES}
+        for record in records:
+            for match in MATCHES:
+                for fact in GoldFacts(record, match).facts:
+                    hashes[match].update(map(_hash, spellings(fact)))
+        return cls(hashes)
 
     def among(self, candidates: set[Fact], match: str) -> set[Fact]:
-        return {fact for fact in candidates if _hash(fact) in self.hashes[match]}
+        """Those that training had, under any of their names."""
+        known = self.hashes[match]
+        return {fact for fact in candidates if not known.isdisjoint(map(_hash, spellings(fact)))}
 
 
-def _hash(fact: Fact) -> int:
+def _hash(fact: tuple[str, str, str]) -> int:
     return int.from_bytes(hashlib.blake2b(json.dumps(fact).encode(), digest_size=8).digest())

@@ -3,22 +3,29 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from triplekit.evaluation.matching import Fact, Score, fact, facts
+from triplekit.evaluation.matching import Fact, GoldFacts, Score
 from triplekit.records import Record, Triple
 
 
 def fit_threshold(
     gold: Sequence[Record], predicted: Sequence[Sequence[Triple]], candidates: Sequence[float]
 ) -> tuple[float, Score]:
-    """The candidate with the best exact F1 when triples scoring at least that are kept. Ties go towards 0.5."""
+    """The candidate with the best exact F1, and its score. Ties go towards 0.5.
+
+    Args:
+        gold: The labelled texts.
+        predicted: The scored triples of each.
+        candidates: The thresholds to try. A triple that scores at least as much is kept.
+    """
     gold_count = 0
     all_scores: list[float] = []
     right_scores: list[float] = []
     for record, triples in zip(gold, predicted, strict=True):
-        wanted, found = facts(record.triples), _best_scores(triples)
-        gold_count += len(wanted)
+        wanted = GoldFacts(record)
+        found = _best_scores(wanted, triples)
+        gold_count += len(wanted.facts)
         all_scores.extend(found.values())
-        right_scores.extend(found[key] for key in wanted if key in found)
+        right_scores.extend(found[key] for key in wanted.facts if key in found)
     all_scores.sort()
     right_scores.sort()
     results = [
@@ -28,7 +35,7 @@ def fit_threshold(
     return max(results, key=lambda result: (result[1].f1, -abs(result[0] - 0.5)))
 
 
-def _best_scores(triples: Sequence[Triple]) -> dict[Fact, float]:
+def _best_scores(gold: GoldFacts, triples: Sequence[Triple]) -> dict[Fact, float]:
     """A fact found at several places survives for as long as its best one does."""
     best: dict[Fact, float] = {}
     for triple in triples:
@@ -36,8 +43,8 @@ def _best_scores(triples: Sequence[Triple]) -> dict[Fact, float]:
             raise ValueError(
                 f"a threshold is fitted on scored predictions, but {triple} has no score"
             )
-        key = fact(triple)
-        best[key] = max(triple.score, best.get(key, triple.score))
+        for fact in gold.of_prediction(triple):
+            best[fact] = max(triple.score, best.get(fact, triple.score))
     return best
 
 

@@ -1,4 +1,4 @@
-"""The best score that a model's tagging can reach: that of perfect predictions, read as the extractor reads them."""
+"""The best score that a model's tagging can reach: that of perfect predictions."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -16,10 +16,10 @@ def ceiling(
     predicted: list[list[Triple]] = [[] for _ in records]
     read_windows = [set(data.windowing.split(tokens)) for tokens in data.tokens]
     for example in data.examples:
-        window, tokens = example.window, data.tokens[example.record]
-        if (
-            window not in read_windows[example.record]
-        ):  # It was added for a label that prediction cannot reach.
+        window = example.window
+        tokens = data.tokens[example.record]
+        # Any other window was added for a label that prediction cannot reach.
+        if window not in read_windows[example.record]:
             continue
         for triple in decode(example):
             if spans := window.characters(tokens, triple[:4]):

@@ -1,5 +1,6 @@
-"""Labelled records to windows with token triples, accounting for each label that cannot be used."""
+"""Labelled records to windows with token triples, counting each label that cannot be used."""
 
+import logging
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,14 +11,19 @@ from triplekit.models import TokenTriple
 from triplekit.recipe import Recipe
 from triplekit.records import Record, Triple
 from triplekit.text.given_tokens import without_closing_stop
-from triplekit.text.mentions import MentionRule, locate
+from triplekit.text.mentions import MentionFinder, MentionRule
 from triplekit.text.tokenizer import Tokenizer, Tokens
 from triplekit.text.windows import Window, Windowing
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Example:
-    """One window of the record with index `record`. `entities` holds (first, last, type), counted as in `triples`."""
+    """One window of the record with index `record`.
+
+    `entities` holds (first, last, type), counted as in `triples`.
+    """
 
     record: int
     window: Window
@@ -60,7 +66,18 @@ def make_examples(
     ledger: Ledger,
     listed: list[str] | None = None,
 ) -> ExampleSet:
-    """`listed` fixes the relations and their order, and must hold all of the records'."""
+    """The windows to train on.
+
+    A window without triples teaches that it has none. So it is left out if its record is partial,
+    or loses a label here.
+
+    Args:
+        records: The labelled texts.
+        tokenizer: The backbone's.
+        recipe: Gives the windows' length and the rule for placing strings.
+        ledger: Takes the labels that are lost or repaired.
+        listed: Fixes the relations and their order. It must hold all of the records'.
+    """
     tokenized = tokenizer.tokenize([record.text for record in records])
     rule = cast(MentionRule, recipe.mentions)
     labels = [
@@ -85,12 +102,23 @@ def make_examples(
     types = _indices(sorted(named_types) if recipe.entity_types else [])
 
     examples = []
+    left_out = 0
     for index, (record, tokens, own) in enumerate(zip(records, tokenized, labels, strict=True)):
-        for window, inside in _windows(windowing, tokens, own, record.place, ledger).items():
+        in_windowing = Ledger(ledger.enter)
+        windows = _windows(windowing, tokens, own, record.place, in_windowing)
+        has_lost_labels = len(own) < len(set(record.triples)) or in_windowing.count("lost")
+        for window, inside in windows.items():
+            if not inside and (record.partial or has_lost_labels):
+                left_out += 1
+                continue
             token_ids = tokenizer.window_ids(tokens, window.start, window.stop)
-            examples.append(
-                Example(index, window, token_ids, *_in_window(inside, window, relations, types))
-            )
+            targets = _in_window(inside, window, relations, types)
+            examples.append(Example(index, window, token_ids, *targets))
+    if left_out:
+        logger.info(
+            "%d window(s) without triples are not trained on, since their texts are partial.",
+            left_out,
+        )
     return ExampleSet(examples, tokenized, list(relations), list(types), windowing)
 
 
@@ -99,8 +127,9 @@ def _indices(names: list[str]) -> dict[str, int]:
 
 
 def _align(record: Record, tokens: Tokens, rule: MentionRule, ledger: Ledger) -> Iterator[_Label]:
+    finder = MentionFinder.of(record)
     for listed in dict.fromkeys(record.triples):
-        if (triple := locate(record.text, listed, rule)) is None:
+        if (triple := finder.locate(listed, rule)) is None:
             ledger.add("lost", "an entity is not in the text", record.place, str(listed))
             continue
         triple = without_closing_stop(record, triple)
@@ -127,7 +156,7 @@ def _align(record: Record, tokens: Tokens, rule: MentionRule, ledger: Ledger) ->
 def _windows(
     windowing: Windowing, tokens: Tokens, labels: list[_Label], place: str, ledger: Ledger
 ) -> dict[Window, list[_Label]]:
-    """The windows that prediction would read, and one more for each label that none of those holds."""
+    """The windows that prediction would read, and one more for each label that they all miss."""
     labels = sorted(labels, key=lambda label: label.first)
 
     def inside(window: Window) -> list[_Label]:
@@ -146,7 +175,8 @@ def _windows(
             windows[extra] = inside(extra)
             covered.update(windows[extra])
         else:
-            reason = f"the entities do not fit one window of {windowing.max_length} tokens (see --max-length)"
+            size = f"{windowing.max_length} tokens (see --max-length)"
+            reason = f"the entities do not fit one window of {size}"
             ledger.add("lost", reason, place, str(label.triple))
     return windows
 

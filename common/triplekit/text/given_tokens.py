@@ -13,15 +13,13 @@ _WORD_WITH_STOP = re.compile(r"(^| )[^ .]+\.$")
 
 
 def in_whole_tokens(record: Record, predicted: Iterable[Triple]) -> list[Triple]:
-    """Widens the entities if the record is tokenized. Of triples that become equal, the likeliest stays."""
+    """Widens the entities if the record is tokenized. Of equal triples, the likeliest stays."""
     if not record.is_tokenized:
         return list(predicted)
     best: dict[tuple, Triple] = {}
     for triple in sorted(predicted, key=lambda triple: triple.score or 0):
-        subject, object_ = (
-            _widened(record.text, triple.subject),
-            _widened(record.text, triple.object),
-        )
+        subject = _widened(record.text, triple.subject)
+        object_ = _widened(record.text, triple.object)
         best[subject.span, object_.span, triple.relation] = replace(
             triple, subject=subject, object=object_
         )
@@ -29,9 +27,10 @@ def in_whole_tokens(record: Record, predicted: Iterable[Triple]) -> list[Triple]
 
 
 def without_closing_stop(record: Record, label: Triple) -> Triple:
-    """What to learn of a label. A stop that shares the text's last token is put back by `in_whole_tokens`.
+    """The label without a period that shares the text's last token.
 
-    A model that learned it would also end names with a stop in ordinary text.
+    A model that learned it would also end names with a period in ordinary text, and
+    `in_whole_tokens` puts it back.
     """
 
     def trimmed(entity: Entity) -> Entity:
@@ -48,6 +47,7 @@ def without_closing_stop(record: Record, label: Triple) -> Triple:
 
 def _widened(text: str, entity: Entity) -> Entity:
     start, end = entity.span
-    start, space = text.rfind(" ", 0, start) + 1, text.find(" ", end)
+    start = text.rfind(" ", 0, start) + 1
+    space = text.find(" ", end)
     end = len(text) if space < 0 else space
-    return Entity(text[start:end], start, end, entity.type)
+    return replace(entity, text=text[start:end], start=start, end=end)

@@ -49,12 +49,14 @@ class Corpus:
     test: list[Record]
 
     def fingerprint(self) -> str:
-        """Changes whenever the data that training sees does."""
+        """Changes when a text or a triple does. Saved runs hold it, so its form is fixed."""
         digest = hashlib.sha256()
         for record in (*self.train, Record(""), *self.dev):
-            digest.update(
-                json.dumps([record.text, [triple.to_json() for triple in record.triples]]).encode()
-            )
+            triples = [triple.to_json() for triple in record.triples]
+            for triple in triples:  # Ids do not change what is learned.
+                triple["subject"].pop("id", None)
+                triple["object"].pop("id", None)
+            digest.update(json.dumps([record.text, triples]).encode())
         return digest.hexdigest()
 
 
@@ -71,7 +73,8 @@ def read_corpus(sources: Sources, recipe: Recipe, ledger: Ledger) -> Corpus:
         dev = read_labelled(dev_path, ledger)
         if dev == test:
             logger.warning(
-                "Dev and test hold the same data, so the test score will flatter the model chosen on dev."
+                "Dev and test hold the same data, "
+                "so the test score will flatter the model chosen on dev."
             )
     else:
         train, dev = _hold_out(train, recipe)
@@ -88,18 +91,16 @@ def _hold_out(records: list[Record], recipe: Recipe) -> tuple[list[Record], list
     random.Random(recipe.seed).shuffle(texts)
     rank = {text: index for index, text in enumerate(texts)}
     by_rank = sorted(records, key=lambda record: rank[record.text])
-    needed = set(
-        {triple.relation: record.text for record in by_rank for triple in record.triples}.values()
-    )
+    last_texts = {triple.relation: record.text for record in by_rank for triple in record.triples}
+    needed = set(last_texts.values())
     wanted = min(_MOST_DEV_TEXTS, max(1, round(recipe.dev_share * len(texts))))
     held_out = set([text for text in texts if text not in needed][:wanted])
     dev = [record for record in records if record.text in held_out]
-    if sum(len(record.triples) for record in records) < _FEWEST_TRIPLES_TO_SPLIT or not any(
-        r.triples for r in dev
-    ):
+    triple_count = sum(len(record.triples) for record in records)
+    if triple_count < _FEWEST_TRIPLES_TO_SPLIT or not any(record.triples for record in dev):
         logger.warning(
-            "There are too few labels to hold some out, so dev scores are measured on the training data "
-            "and say nothing about new text. Give --dev FILE, or label more."
+            "There are too few labels to hold some out, so dev scores are measured on the "
+            "training data and say nothing about new text. Give --dev FILE, or label more."
         )
         return records, records
     logger.info("Holding out %d of %d texts as dev data.", len(dev), len(records))

@@ -1,11 +1,11 @@
-"""CasRel, which TDEER and OneRel also use: {"text", "triple_list": [[subject, relation, object]]}."""
+"""CasRel, as TDEER and OneRel use it: {"text", "triple_list": [[subject, relation, object]]}."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from triplekit.data import fields
 from triplekit.data.fields import Json
-from triplekit.data.formats.base import JsonFormat, without_none
+from triplekit.data.formats.base import JsonFormat, marks, without_none
 from triplekit.data.labels import Label
 from triplekit.data.spans import Mention
 from triplekit.records import Record
@@ -28,7 +28,7 @@ def to_json(record: Record) -> Json:
     triples = [
         [triple.subject.text, triple.relation, triple.object.text] for triple in record.triples
     ]
-    return without_none(id=record.id, text=record.text, triple_list=triples)
+    return without_none(id=record.id, text=record.text, **marks(record), triple_list=triples)
 
 
 FORMAT = JsonFormat("CasRel", lambda item: "triple_list" in item, _labels)

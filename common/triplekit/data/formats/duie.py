@@ -1,4 +1,4 @@
-"""DuIE's "spo_list". In 1.0 an object is a string; in 2.0 it has a main "@value" and may have further slots."""
+"""DuIE's "spo_list". In 1.0 an object is a string; in 2.0 it has an "@value" and other slots."""
 
 from collections.abc import Iterator
 
@@ -22,8 +22,8 @@ def _labels(item: Json) -> Iterator[Label]:
             fields.name(spo, "subject"), type=fields.optional_name(spo, "subject_type")
         )
         predicate = fields.name(spo, "predicate")
-        slots, types = _slots(spo, "object"), _slots(spo, "object_type")
-        for slot, value in slots.items():
+        types = _slots(spo, "object_type")
+        for slot, value in _slots(spo, "object").items():
             object_ = Mention(
                 fields.as_name(value, "object"), type=fields.optional_name(types, slot)
             )

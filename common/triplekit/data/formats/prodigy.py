@@ -1,4 +1,4 @@
-"""Prodigy's relations interface: "relations" from a "head_span" to a "child_span", and an "answer"."""
+"""Prodigy: "spans", "relations" from a "head_span" to a "child_span", and an "answer"."""
 
 from collections.abc import Iterator
 
@@ -24,33 +24,27 @@ def _matches(item: Json) -> bool:
     )
 
 
-def _labels(item: Json) -> Iterator[Label]:
+def _labels(item: Json) -> Iterator[Label | Mention]:
     spans = {_offsets(span): span for span in fields.objects(item, "spans")}
-    tokens = dict(enumerate(fields.objects(item, "tokens")))
+    tokens: dict[int | None, Json] = dict(enumerate(fields.objects(item, "tokens")))
 
     def mention(relation: Json, role: str) -> Mention:
         # Without a span, a relation joins single tokens, given by their numbers.
-        number = fields.offset(relation, role)
-        span = fields.mapping(relation, f"{role}_span") or tokens.get(
-            -1 if number is None else number
-        )
+        span = fields.mapping(relation, f"{role}_span") or tokens.get(fields.offset(relation, role))
         if not span:
             return UNKNOWN_ENTITY
-        span = {
-            **span,
-            **spans.get(_offsets(span), {}),
-            **({"label": span["label"]} if span.get("label") else {}),
-        }
-        return Mention(
-            fields.optional_name(span, "text"), *_offsets(span), fields.optional_name(span, "label")
-        )
+        merged = span | spans.get(_offsets(span), {})
+        return _mention(merged | {"label": span.get("label") or merged.get("label")})
 
+    yield from map(_mention, fields.objects(item, "spans"))
     for relation in fields.objects(item, "relations"):
-        yield Label(
-            mention(relation, "head"),
-            fields.optional_name(relation, "label"),
-            mention(relation, "child"),
-        )
+        name = fields.optional_name(relation, "label")
+        yield Label(mention(relation, "head"), name, mention(relation, "child"))
+
+
+def _mention(span: Json) -> Mention:
+    quote = fields.optional_name(span, "text")
+    return Mention(quote, *_offsets(span), fields.optional_name(span, "label"))
 
 
 def _offsets(span: Json) -> tuple[int | None, int | None]:

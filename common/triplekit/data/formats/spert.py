@@ -1,51 +1,36 @@
-"""SpERT: "tokens", entities as token ranges, and relations between entity numbers. Tokens are joined by spaces."""
+"""SpERT: "tokens", entities as token ranges, and relations between entity numbers."""
 
 from collections.abc import Iterator
-from itertools import accumulate
 
 from triplekit.data import fields
 from triplekit.data.fields import Json
-from triplekit.data.formats.base import JsonFormat
+from triplekit.data.formats.base import JsonFormat, TokenText
 from triplekit.data.labels import UNKNOWN_ENTITY, Label
 from triplekit.data.spans import Mention
 
 
 def _matches(item: Json) -> bool:
     tokens = item.get("tokens")
-    if not isinstance(tokens, list) or any(
-        isinstance(token, dict) for token in tokens
-    ):  # Those are Prodigy's.
+    # Tokens that are objects are Prodigy's.
+    if not isinstance(tokens, list) or any(isinstance(token, dict) for token in tokens):
         return False
-    return "text" not in item or (
-        "entities" in item and "start_offset" not in str(item["entities"])
-    )
+    has_ranges = "entities" in item and "start_offset" not in str(item["entities"])
+    return has_ranges or "text" not in item
 
 
-def _tokens(item: Json) -> list[str]:
-    return [fields.as_name(token, "tokens") for token in item["tokens"]]
-
-
-def _labels(item: Json) -> Iterator[Label]:
+def _labels(item: Json) -> Iterator[Label | Mention]:
     if "relations" not in item:
         raise fields.wrong("relations", "a list", None)
-    tokens = _tokens(item)
-    starts = [0, *accumulate(len(token) + 1 for token in tokens)]
+    tokens = TokenText(item["tokens"], "tokens")
     mentions: dict[int | None, Mention] = {}
     for number, entity in enumerate(fields.objects(item, "entities")):
-        first, end = fields.offset(entity, "start"), fields.offset(entity, "end")
-        if first is None or end is None or not 0 <= first < end <= len(tokens):
-            mentions[number] = Mention(
-                problem="an entity's token range is empty or lies outside the text"
-            )
-        else:
-            quote = " ".join(tokens[first:end])
-            mentions[number] = Mention(
-                quote, starts[first], type=fields.optional_name(entity, "type")
-            )
+        first = fields.offset(entity, "start")
+        stop = fields.offset(entity, "end")
+        mentions[number] = tokens.mention(first, stop, fields.optional_name(entity, "type"))
+    yield from mentions.values()
     for relation in fields.objects(item, "relations"):
-        head, tail = (
-            mentions.get(fields.offset(relation, key), UNKNOWN_ENTITY) for key in ("head", "tail")
-        )
+        head = mentions.get(fields.offset(relation, "head"), UNKNOWN_ENTITY)
+        tail = mentions.get(fields.offset(relation, "tail"), UNKNOWN_ENTITY)
         yield Label(head, fields.name(relation, "type"), tail, fields.score(relation))
 
 
@@ -53,7 +38,7 @@ FORMAT = JsonFormat(
     "SpERT",
     _matches,
     _labels,
-    text=lambda item: " ".join(_tokens(item)),
-    id=lambda item: item.get("id", item.get("orig_id")),
+    text=lambda item: TokenText(item["tokens"], "tokens").text,
+    id=lambda item: fields.raw_id(item, "orig_id"),
     is_tokenized=lambda item: True,
 )

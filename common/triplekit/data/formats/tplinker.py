@@ -9,27 +9,21 @@ from triplekit.data.labels import Label
 from triplekit.data.spans import Mention
 
 
-def _labels(item: Json) -> Iterator[Label]:
-    types = {
-        (fields.name(entity, "text"), *_span(entity, "char_span")): fields.optional_name(
-            entity, "type"
-        )
-        for entity in fields.objects(item, "entity_list")
-    }
+def _labels(item: Json) -> Iterator[Label | Mention]:
+    listed = {}
+    for entity in fields.objects(item, "entity_list"):
+        name = fields.name(entity, "text")
+        span = fields.span(entity, "char_span")
+        listed[name, span] = Mention(name, *span, fields.optional_name(entity, "type"))
+        yield listed[name, span]
+
+    def mention(name: str, span: tuple[int | None, int | None]) -> Mention:
+        return listed.get((name, span)) or Mention(name, *span)
+
     for relation in fields.objects(item, "relation_list"):
-        subject = (fields.name(relation, "subject"), *_span(relation, "subj_char_span"))
-        object_ = (fields.name(relation, "object"), *_span(relation, "obj_char_span"))
-        predicate = fields.name(relation, "predicate")
-        yield Label(
-            Mention(*subject, types.get(subject)), predicate, Mention(*object_, types.get(object_))
-        )
-
-
-def _span(item: Json, key: str) -> tuple[int | None, int | None]:
-    span = fields.sequence(item, key) or [None, None]
-    if len(span) != 2:
-        raise fields.wrong(key, "[start, end]", span)
-    return fields.as_offset(span[0], key), fields.as_offset(span[1], key)
+        subject = mention(fields.name(relation, "subject"), fields.span(relation, "subj_char_span"))
+        object_ = mention(fields.name(relation, "object"), fields.span(relation, "obj_char_span"))
+        yield Label(subject, fields.name(relation, "predicate"), object_)
 
 
 FORMAT = JsonFormat("TPLinker", lambda item: "relation_list" in item, _labels)
