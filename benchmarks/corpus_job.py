@@ -1,6 +1,8 @@
-"""Runs one corpus as a plain job, as one that is killed and resumed, and on Ray, and compares them. Needs Linux.
+"""Runs one corpus as a plain job, as one that is killed and resumed, and on Ray, and compares them.
 
-python benchmarks/corpus_job.py RUN LABELLED_FILE [--sentences 100000] [--workers 2] [--precision float32]
+It needs Linux.
+
+python benchmarks/corpus_job.py RUN LABELLED_FILE [--sentences 100000] [--workers 2]
 """
 
 import argparse
@@ -21,6 +23,7 @@ sys.path[:0] = [str(Path(__file__).resolve().parents[1] / folder) for folder in 
 
 from triplekit.data.texts import stream_texts  # noqa: E402
 from triplekit.jobs.chunks import CHUNK_ITEMS  # noqa: E402
+from triplekit.jobs.parts import Parts  # noqa: E402
 from triplekit.jobs.workspace import Workspace  # noqa: E402
 from triplekit.records import Record  # noqa: E402
 
@@ -33,18 +36,17 @@ class Cost(NamedTuple):
 
 
 def generate(labelled: str, path: Path, count: int) -> None:
-    """The file's texts, over and over. Nothing is cached, so a repeat costs what a new text would."""
+    """The file's texts, over and over. Nothing is cached, so a repeat costs as much."""
     texts = [item.text for item in stream_texts([labelled]) if isinstance(item, Record)]
     with path.open("w") as file:
         for id, text in zip(range(count), itertools.cycle(texts)):
             file.write(json.dumps({"id": id, "text": text}) + "\n")
-    print(
-        f"{count:,} sentences from {len(texts):,} texts; {os.cpu_count()} cores; load {os.getloadavg()[0]:.2f}"
-    )
+    machine = f"{os.cpu_count()} cores; load {os.getloadavg()[0]:.2f}"
+    print(f"{count:,} sentences from {len(texts):,} texts; {machine}")
 
 
 def session_memory(session: int) -> int:
-    """The proportional set sizes of a session's processes, so that pages which they share count once."""
+    """The proportional set sizes of a session's processes, in which shared pages count once."""
     total = 0
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
@@ -71,8 +73,8 @@ def measure(words: list[str], kill_when: Callable[[], bool] | None = None) -> Co
 
 
 def records_done(out: Path) -> int:
-    state = Workspace(out).state_path
-    return json.loads(state.read_text())["tally"]["records"] if state.exists() else 0
+    receipts = Parts(Workspace(out).parts_folder, ".jsonl").receipts()
+    return sum(receipt.notes.tally.records for receipt in receipts)
 
 
 def lines_of(out: Path) -> Iterator[bytes]:
@@ -95,7 +97,8 @@ def report(name: str, cost: Cost, count: int, out: Path, plain: Path) -> bool:
     print(
         f"{name}: {cost.seconds:.0f} s, {count / cost.seconds:.1f} sentences a second, "
         f"peak memory {cost.peak_bytes / 1e9:.2f} GB, {triples:,} triples; "
-        f"{differing} records differ in their triples, and {len(unequal) - differing} in scores alone",
+        f"{differing} records differ in their triples, "
+        f"and {len(unequal) - differing} in scores alone",
         flush=True,
     )
     return not differing

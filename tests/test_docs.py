@@ -1,4 +1,4 @@
-"""The commands in the README and docs/: all must parse, and the quick ones run, in order, on a tiny model."""
+"""The commands in the README and docs/: all parse, and the quick ones run on a tiny model."""
 
 import re
 import shlex

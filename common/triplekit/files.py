@@ -7,6 +7,7 @@ A file or folder is made as a draft, hidden beside its place, and takes that pla
 import bz2
 import ctypes
 import gzip
+import hashlib
 import json
 import lzma
 import os
@@ -25,10 +26,11 @@ from triplekit.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
-STANDARD_OUTPUT = "-"
+STANDARD_OUTPUT = Path("/dev/stdout")
 
 _DRAFT_SUFFIX = ".partial"
 _LOCK_SUFFIX = ".partial.lock"
+_FOR_EVER = -1  # As a timeout of filelock.
 _AT_FDCWD = -100  # From Linux's fcntl.h and fs.h.
 _RENAME_EXCHANGE = 2
 
@@ -52,10 +54,10 @@ class Draft:
 
     Args:
         target: Where it is to be. A symbolic link is written through.
-        wait: Whether to wait for another process' draft, or else raise `InputError`.
+        wait: The seconds to wait for another process' draft, as in `locked`.
     """
 
-    def __init__(self, target: Path, *, wait: bool) -> None:
+    def __init__(self, target: Path, *, wait: float) -> None:
         self.target = target.resolve()
         self._folder = self.target.with_name(f".{self.target.name}{_DRAFT_SUFFIX}")
         self._lock_path = self.target.with_name(f".{self.target.name}{_LOCK_SUFFIX}")
@@ -100,25 +102,23 @@ class Draft:
 def clear_abandoned_drafts(folder: Path) -> None:
     """Removes the drafts that killed processes have left in `folder`."""
     for lock_path in folder.glob(f".?*{_LOCK_SUFFIX}"):
-        if not lock_path.with_suffix("").is_dir():  # Its maker may be about to take the lock.
-            continue
         target = folder / lock_path.name[1:].removesuffix(_LOCK_SUFFIX)
         # A draft that is in use, or another user's, stays.
-        with suppress(InputError, OSError), Draft(target, wait=False).opened():
+        with suppress(InputError, OSError), Draft(target, wait=0).opened():
             pass
 
 
 @contextmanager
-def locked(lock_path: Path, name: Path, *, wait: bool = False) -> Iterator[None]:
+def locked(lock_path: Path, name: Path, *, wait: float = 0) -> Iterator[None]:
     """Holds a lock that ends with the process, and removes its file afterwards.
 
     Args:
         lock_path: The lock's file. Missing folders are made.
         name: What the lock guards, for the message.
-        wait: Whether to wait for another holder, or else raise `InputError`.
+        wait: The seconds to wait for another holder before raising `InputError`.
     """
     lock_path.parent.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(lock_path, blocking=wait)
+    lock = filelock.FileLock(lock_path, timeout=wait)
     try:
         lock.acquire()
     except filelock.Timeout:
@@ -165,7 +165,7 @@ def _exchange(first: Path, second: Path) -> bool:
 def is_stream(path: PathLike) -> bool:
     """Whether `path` is standard output, a device or a pipe, which is written and not replaced."""
     path = Path(path)
-    if str(path) in (STANDARD_OUTPUT, "/dev/stdout", "/dev/stderr"):
+    if path in (Path("-"), STANDARD_OUTPUT, Path("/dev/stderr")):
         return True
     return path.exists() and not path.is_file() and not path.is_dir()
 
@@ -176,7 +176,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
     if is_stream(path):
         yield path
         return
-    draft = Draft(path, wait=True)
+    draft = Draft(path, wait=_FOR_EVER)
     with draft.opened() as draft_path:
         yield draft_path
         draft.publish()
@@ -196,7 +196,7 @@ def open_for_writing(path: PathLike) -> Iterator[IO[str]]:
         path: The file, or "-" for standard output.
     """
     path = Path(path)
-    if str(path) == STANDARD_OUTPUT:
+    if path in (Path("-"), STANDARD_OUTPUT):
         yield sys.stdout
         return
     if path.is_dir():
@@ -219,6 +219,12 @@ def content_suffix(path: PathLike) -> str:
     if path.suffix in COMPRESSIONS:
         return Path(path.stem).suffix
     return path.suffix
+
+
+def digest_of(path: Path) -> str:
+    """A file's SHA-256."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _compression_of(path: Path) -> _Compression:

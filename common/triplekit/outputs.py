@@ -13,6 +13,7 @@ from pathlib import Path
 from triplekit.errors import InputError
 from triplekit.files import (
     COMPRESSIONS,
+    STANDARD_OUTPUT,
     Draft,
     PathLike,
     clear_abandoned_drafts,
@@ -104,7 +105,7 @@ def writing(
     Enter it before the work, so that a refusal comes at once and a second process is kept out.
 
     Args:
-        out: What the user named. A device, a pipe or "-" is yielded as it is.
+        out: What the user named. Standard output ("-"), a device or a pipe is written directly.
         kind: What will be written. A folder is yielded empty.
         overwrite: Whether what exists may be replaced.
         inputs: The files that the command reads.
@@ -129,7 +130,7 @@ def claimed(out: Path, kind: Kind, inputs: Iterable[PathLike] = ()) -> Iterator[
     _check_is_no_input(out, inputs)
     kind.check(out)
     clear_abandoned_drafts(out.resolve().parent)
-    draft = Draft(out, wait=False)
+    draft = Draft(out, wait=0.1)  # Another command may hold the lock just to clear drafts.
     with draft.opened() as path:
         if isinstance(kind, FolderKind):
             path.mkdir()
@@ -150,6 +151,8 @@ def output_path(out: PathLike) -> Path:
     name = os.fspath(out)
     if not name or "://" in name:
         raise InputError(f"An output needs a path on a disk, not {name!r}")
+    if name == "-":
+        return STANDARD_OUTPUT
     return Path(name).expanduser()
 
 
@@ -171,11 +174,11 @@ def require_free(out: Path) -> None:
 def _check_is_no_input(out: Path, inputs: Iterable[PathLike]) -> None:
     if not out.exists():
         return
-    real_out = out.resolve()
+    folder = out.resolve() if out.is_dir() else None
     for source in map(Path, inputs):
         if not source.exists():
             continue
-        if source.samefile(out) or source.resolve().is_relative_to(real_out):
+        if source.samefile(out) or (folder and source.resolve().is_relative_to(folder)):
             raise InputError(
                 f"{out}: this would replace the input {source}. Write to another place"
             )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import triplekit
 from triplekit.cli.main import COMMANDS, main
 
 RUN_PY = Path(__file__).parents[2] / "run.py"
@@ -28,6 +29,20 @@ def test_help_imports_no_framework(command):
     result = run_light(*command, "--help")
     assert (result.returncode, result.stderr) == (0, "")
     assert result.stdout.startswith("usage: triplekit")
+
+
+def test_the_version_imports_no_framework():
+    result = run_light("--version")
+    assert (result.returncode, result.stdout) == (0, f"triplekit {triplekit.__version__}\n")
+
+
+@pytest.mark.parametrize(
+    ("words", "meant"), [("predcit", "predict"), ("score a b --match exatc", "exact")]
+)
+def test_a_slip_of_the_keys_gets_a_suggestion(words, meant, capsys):
+    with pytest.raises(SystemExit):
+        main(words.split())
+    assert f"maybe you meant '{meant}'?" in capsys.readouterr().err
 
 
 def test_data_commands_import_no_framework(hard_spans_path, tiny_backbone, tmp_path):

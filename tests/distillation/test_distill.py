@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import triplekit
@@ -97,7 +99,8 @@ def test_the_teacher_cannot_be_replaced(trained_run, tiny_backbone):
 def test_labels_lost_in_reading_are_reported(
     trained_run, tiny_backbone, hard_spans_path, tmp_path, caplog
 ):
-    broken = '{"text": "Tom married Ann.", "triples": [{"subject": "", "relation": "spouse", "object": "Ann"}]}\n'
+    triple = {"subject": "", "relation": "spouse", "object": "Ann"}
+    broken = json.dumps({"text": "Tom married Ann.", "triples": [triple]}) + "\n"
     (tmp_path / "train.jsonl").write_bytes(hard_spans_path.read_bytes() + broken.encode())
     read_labelled(tmp_path / "train.jsonl", ledger := Ledger())
     with pytest.raises(InputError, match="no new text to label"):

@@ -23,7 +23,7 @@ def run(tmp_path, monkeypatch):
 
 @pytest.fixture
 def predict(run, monkeypatch, capsys):
-    """Runs the command in this process, and returns its status, standard output and standard error."""
+    """Runs the command in this process, and returns its status, output and messages."""
     monkeypatch.setattr(model, "Model", stand_in.StandIn)
 
     def call(*words, piped=None):
@@ -55,7 +55,7 @@ def small_chunks(monkeypatch):
 
 @pytest.fixture
 def corpus(tmp_path):
-    """Writes in.jsonl. Every seventh line is broken, and the stand-in can be made to die at the id `fatal`."""
+    """Writes in.jsonl. Every seventh line is broken, and the stand-in can die at the id `fatal`."""
 
     def write(size, fatal=None):
         texts = (f"{'Fatal' if id == fatal else 'Zoë'} married Tom{id}." for id in range(size))

@@ -13,7 +13,11 @@ from triplekit.records import Entity, Triple
 
 
 class StandIn(model.Model):
-    """Files in the run folder make it die once ("kill"), wait for a second worker ("meet") or raise ("fail-at-X")."""
+    """Files in the run folder give it orders.
+
+    It can die once ("kill"), wait for a second worker ("meet") or raise ("fail-at-X"). With "lag"
+    it is slow until a second worker has loaded it.
+    """
 
     def check(self):
         pass
@@ -27,6 +31,8 @@ class StandIn(model.Model):
         return self
 
     def extract_checked(self, texts, threshold):
+        if (self.run / "lag").exists() and len(list(self.run.glob("loaded-*"))) < 2:
+            time.sleep(1)
         for order in self.run.glob("fail-at-*"):
             if any(text.endswith(f" {order.name.removeprefix('fail-at-')}.") for text in texts):
                 raise OSError("No space left on device")

@@ -34,6 +34,15 @@ def test_every_kind_of_input_comes_out_in_order(predict, docs):
     assert [len(triples) for triples in column(out, "triples")] == [0, 0, 1, 0, 0]
 
 
+def test_no_label_reaches_the_predictions(predict):
+    entity = {"text": "Bo", "start": 0, "end": 2}
+    labelled = {"text": "Bo", "partial": True, "entities": [entity], "triples": []}
+    assert json.loads(predict(piped=json.dumps(labelled).encode())[1]) == {
+        "text": "Bo",
+        "triples": [],
+    }
+
+
 def test_a_pipe_is_read_without_being_named(predict):
     assert column(predict(piped=b"Tom married Ann.")[1], "text") == ["Tom married Ann."]
 
@@ -85,15 +94,16 @@ def test_a_file_that_is_cut_short_does_not_end_the_job(predict, corpus, docs):
         (["-"], "standard input: it is empty"),
         (["-", "-"], "only once"),
         (["--text", "\udce9"], "not UTF-8"),
-        (["docs", "--out", "run"], "this is a folder"),
-        (["docs", "--out", "out.parquet"], "JSON Lines"),
-        (["docs", "--out", "run/config.json", "--overwrite"], "part of the run"),
-        (["docs", "--out", "docs/b.jsonl", "--overwrite"], "part of the input"),
-        (["docs/b.jsonl", "--out", "link.jsonl", "--overwrite"], "part of the input"),
-        (["x.rejects.jsonl", "--out", "x.jsonl", "--overwrite"], "part of the input"),
+        (["docs", "--out", "empty"], "this is a folder"),
+        *((["docs", "--out", f"out.{end}"], "JSON Lines") for end in ("parquet", "csv", "xlsx")),
+        (["docs", "--out", "run/config.json", "--overwrite"], "would replace the input"),
+        (["docs", "--out", "docs/b.jsonl", "--overwrite"], "would replace the input"),
+        (["docs/b.jsonl", "--out", "link.jsonl", "--overwrite"], "would replace the input"),
+        (["x.rejects.jsonl", "--out", "x.jsonl", "--overwrite"], "would replace the input"),
     ],
 )
 def test_a_mistake_is_found_before_the_model_loads(words, message, predict, run, docs):
+    Path("empty").mkdir()
     Path("link.jsonl").hardlink_to("docs/b.jsonl")
     Path("x.rejects.jsonl").hardlink_to("docs/b.jsonl")
     status, out, messages = predict(*words, piped=b"")
@@ -119,9 +129,9 @@ def test_a_shell_s_redirections_count_as_input_and_output(predict_apart, docs):
         assert predict_apart("docs", stdout=out).returncode == 0
     assert column(Path("docs/c.jsonl").read_text(), "id") == ["a.txt", 7]
     with Path("docs/b.jsonl").open("r+") as both:
-        assert "part of the input" in predict_apart("docs", stdout=both).stderr
+        assert "would replace the input" in predict_apart("docs", stdout=both).stderr
         assert (
-            "part of the input"
+            "would replace the input"
             in predict_apart("--out", both.name, "--overwrite", stdin=both).stderr
         )
 

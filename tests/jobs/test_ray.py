@@ -1,29 +1,114 @@
 import importlib.util
 import json
 import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
 import pytest
 
 from triplekit.graph.building import build_graph
-from triplekit.jobs.cluster import LOCAL, connected, plan_pool
+from triplekit.jobs.cluster import keeping_quiet, plan_pool
 
 needs_ray = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the extra `ray`")
 
 
-@pytest.fixture
-def address():
-    """Of a running Ray, on loopback."""
-    with mock.patch.dict(os.environ), connected(LOCAL):
-        import ray
+# Starts nothing: `ray.init` is replaced by Ray's own steps for a head node, on a mock of a node.
+WITHOUT_A_NETWORK = """
+import sys
+from unittest import mock
 
-        address = ray.get_runtime_context().gcs_address
-        assert address.startswith("127.0.0.1:")
-        assert (
-            "dashboard" not in ray._private.worker._global_node.all_processes
-        )  # It would probe cloud metadata.
-        yield address
+def refuse(event, arguments):
+    if event in ("socket.connect", "socket.sendto", "socket.getaddrinfo"):
+        raise SystemExit(event)
+sys.addaudithook(refuse)
+
+import ray._private.node
+from triplekit.jobs.cluster import connected
+
+def starts_the_api_server():
+    node_type = ray._private.node.Node
+    node = mock.MagicMock(_gcs_address=None, _gcs_client=None, all_processes={})
+    node.get_log_file_names.return_value = ("out", "err")
+    node.start_api_server = lambda **options: node_type.start_api_server(node, **options)
+    with mock.patch("ray._private.services.start_api_server", return_value=("", None)) as start:
+        node_type.start_head_processes(node)
+    return start.called
+
+print(starts_the_api_server())
+with mock.patch("ray.init", lambda *_, **__: print(starts_the_api_server())):
+    for address in ("local", "auto"):
+        with connected(address):
+            pass
+"""
+
+
+@needs_ray
+def test_ray_s_api_server_is_never_started():
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    result = subprocess.run(
+        [sys.executable, "-c", WITHOUT_A_NETWORK], env=environment, capture_output=True, text=True
+    )
+    assert result.stdout.split() == ["True", "False", "False"], result.stderr
+
+
+@needs_ray
+def test_only_the_api_server_probes_for_a_cloud():
+    """A new release of Ray that fails this must be read before the pin is moved."""
+    root = Path(importlib.util.find_spec("ray").origin).parent
+    marks = (
+        b"169.254.169.254",
+        b"metadata.google",
+        b"_from_metadata_requests",
+        b"get_cluster_config_to_report",
+    )
+    found = set()
+    for path in root.rglob("*.py"):
+        source = path.read_bytes()
+        if any(mark in source for mark in marks):
+            found.add(path.relative_to(root).as_posix())
+    assert found <= {
+        "_common/usage/usage_lib.py",  # Defines the probes.
+        "dashboard/modules/usage_stats/usage_stats_head.py",  # Calls them, in the API server.
+        "_private/accelerators/tpu.py",  # On a machine with a TPU.
+        "_private/test_utils.py",
+        "autoscaler/_private/_azure/node_provider.py",  # For `ray up`.
+        "experimental/sandbox/config.py",
+    }
+
+
+@pytest.fixture
+def cluster():
+    """A running Ray on loopback, with one node of one core."""
+    with mock.patch.dict(os.environ), keeping_quiet(is_local=True):
+        from ray.cluster_utils import Cluster
+
+        cluster = Cluster(shutdown_at_exit=False)
+        try:
+            head = cluster.add_node(num_cpus=1, include_dashboard=False)
+            assert cluster.address.startswith("127.0.0.1:")
+            assert "dashboard" not in head.all_processes
+            yield cluster
+        finally:
+            cluster.shutdown()
+
+
+@needs_ray
+def test_a_node_that_joins_later_gets_work(cluster, predict_apart, corpus, run):
+    corpus(80_000)
+    (run / "lag").touch()
+    with ThreadPoolExecutor() as pool:
+        job = pool.submit(predict_apart, "in.jsonl", "--out", "x.parquet", "--ray", cluster.address)
+        while not (job.done() or any(run.glob("loaded-*"))):
+            time.sleep(0.05)
+        cluster.add_node(num_cpus=1)
+    assert "Ray workers: 1," in job.result().stderr
+    assert "Wrote 68,572 records" in job.result().stderr
+    assert len(list(run.glob("loaded-*"))) == 2
+    assert {path.suffix for path in Path("x.parquet").iterdir()} == {".parquet"}
 
 
 @needs_ray
@@ -51,7 +136,7 @@ def test_two_workers_give_a_plain_job_s_output_though_one_is_killed(
 
 @needs_ray
 def test_a_failed_job_on_a_cluster_resumes_and_its_parquet_is_read_back(
-    address, predict, predict_apart, corpus, run
+    cluster, predict, predict_apart, corpus, run
 ):
     Path("docs").mkdir()
     corpus(5000).rename("docs/in.jsonl")
@@ -60,7 +145,7 @@ def test_a_failed_job_on_a_cluster_resumes_and_its_parquet_is_read_back(
         "--out",
         "docs/shards",
         "--ray",
-        address,
+        cluster.address,
         "--workers",
         "1",
         "--shard-format",
@@ -88,17 +173,20 @@ def test_a_failed_job_on_a_cluster_resumes_and_its_parquet_is_read_back(
     ("words", "message"),
     [
         (["--text", "A", "--out", "shards"], "files and folders"),
-        (["in.jsonl", "--out", "run", "--overwrite"], "more than shards"),
-        (["in.jsonl", "--out", "run/notes"], "not a folder"),
+        (["in.jsonl", "--out", "notes", "--overwrite"], "holds other files"),
+        (["in.jsonl", "--out", "notes/mine"], "is a file"),
+        (["in.jsonl", "--out", "x.csv"], "not a .csv file"),
+        (["in.jsonl", "--out", "x.parquet", "--shard-format", "jsonl"], "not a .parquet file"),
         (["in.jsonl", "--out", "old"], "exists already"),
-        (["old", "--out", "old", "--overwrite"], "part of the input"),
+        (["old", "--out", "old", "--overwrite"], "would replace the input"),
     ],
 )
 def test_a_mistake_is_found_before_ray_starts(words, message, predict, corpus, monkeypatch):
     monkeypatch.delattr("triplekit.jobs.cluster.connected")
     Path("old").mkdir()
     Path("old/part-0-0.jsonl").write_bytes(corpus(3).read_bytes())
-    Path("run/notes").touch()
+    Path("notes").mkdir()
+    Path("notes/mine").touch()
     status, _, messages = predict(*words, "--ray")
     assert status == 1 and message in messages
 

@@ -1,16 +1,19 @@
+import bz2
 import errno
 import gzip
 import itertools
 import json
+import lzma
 import os
 import signal
+from compression import zstd
 from pathlib import Path
 
 import pytest
 
 from tests.jobs.stand_in import StandIn
 from triplekit.graph.building import build_graph
-from triplekit.jobs.workspace import Workspace, rejects_path
+from triplekit.jobs.workspace import rejects_path
 
 resource = pytest.importorskip("resource")
 
@@ -71,9 +74,9 @@ def test_after_kill_9_the_output_is_an_unbroken_run_s(suffix, predict, predict_a
     assert build_graph(f"out{suffix}", "graph.ttl").triples == 5572
 
 
-def test_a_disk_that_fills_in_the_middle_of_a_line(predict, predict_apart, corpus):
+def test_a_disk_that_fills_while_the_parts_are_joined(predict, predict_apart, corpus):
     predict(corpus(6500).name, "--out", "whole.jsonl")
-    limit = Path("whole.jsonl").stat().st_size // 2
+    limit = Path("whole.jsonl").stat().st_size // 2  # Room for a part, and not for the whole.
     stopped = predict_apart(
         "in.jsonl",
         "--out",
@@ -85,12 +88,11 @@ def test_a_disk_that_fills_in_the_middle_of_a_line(predict, predict_apart, corpu
         and "--resume" in stopped.stderr
         and "Traceback" not in stopped.stderr
     )
-    assert Workspace(Path("out.jsonl")).partial_output.stat().st_size == limit
-    assert predict("in.jsonl", "--out", "out.jsonl", "--resume")[0] == 3
+    assert "Resuming after 5,572" in predict("in.jsonl", "--out", "out.jsonl", "--resume")[2]
     assert results("out.jsonl") == results("whole.jsonl")
 
 
-@pytest.mark.parametrize("call", ["fsync", "replace", "rename", "rmdir"])
+@pytest.mark.parametrize("call", ["fsync", "replace"])
 def test_a_failure_at_any_step_loses_and_doubles_nothing(
     call, predict, corpus, small_chunks, monkeypatch
 ):
@@ -146,19 +148,54 @@ def test_a_pipe_is_compared_as_it_is_read_again(predict, interrupt, corpus):
     content = corpus(15, fatal=9).read_bytes()
     predict("--out", "whole.jsonl", piped=content)
     interrupt("--out", "out.jsonl", piped=content)
-    for other in (content.replace(b"Tom2", b"Tim2"), content[:100]):
+    first_chunk = b"".join(content.splitlines(keepends=True)[:4])
+    for other in (content.replace(b"Tom2", b"Tim2"), content[:100], first_chunk):
         assert "the input changed" in predict("--out", "out.jsonl", "--resume", piped=other)[2]
     assert predict("--out", "out.jsonl", "--resume", piped=content)[0] == 3
     assert results("out.jsonl") == results("whole.jsonl")
 
 
-def test_a_damaged_job_is_refused(predict, interrupt, corpus):
+@pytest.mark.parametrize("damaged", ["parts/*0.jsonl", "parts/*1.receipt", "state.json"])
+def test_what_is_damaged_is_made_again(damaged, predict, interrupt, corpus):
+    predict(corpus(15, fatal=9), "--out", "whole.jsonl")
     interrupt(corpus(15, fatal=9), "--out", "out.jsonl")
-    workspace = Workspace(Path("out.jsonl"))
-    for path in (workspace.partial_rejects, workspace.partial_output, workspace.state_path):
-        path.write_text("{")
-        assert f"{path} was changed" in predict("in.jsonl", "--out", "out.jsonl", "--resume")[2]
-    assert predict("in.jsonl", "--out", "out.jsonl", "--overwrite")[0] == 3
+    next(Path(".out.jsonl.job").glob(damaged)).write_text("{")
+    assert predict(corpus(15, fatal=9), "--out", "out.jsonl", "--resume")[0] == 3
+    assert results("out.jsonl") == results("whole.jsonl")
+
+
+@pytest.mark.parametrize("is_finished", [False, True])
+def test_a_file_put_where_a_job_wrote_is_neither_hidden_nor_destroyed(
+    is_finished, predict, interrupt, corpus
+):
+    words = [corpus(15, fatal=9), "--out", "docs/out.jsonl"]
+    predict(*words)
+    (predict if is_finished else interrupt)(*words, "--overwrite")
+    Path("docs/a.txt").write_text("Another")
+    assert "married" not in predict("docs")[1]
+
+    Path("docs/out.jsonl").write_text('{"text": "Mine"}')
+    assert "Mine" in predict("docs")[1]
+    assert "exists already" in predict(*words, "--resume")[2]
+    assert Path("docs/out.jsonl").read_text() == '{"text": "Mine"}'
+
+
+def test_a_file_that_appears_during_a_job_costs_neither_it_nor_the_job(
+    predict, corpus, monkeypatch
+):
+    load = StandIn.load
+    with monkeypatch.context() as patch:
+        patch.setattr(StandIn, "load", lambda self: Path("out.jsonl").touch() or load(self))
+        assert "Move it away" in predict(corpus(15), "--out", "out.jsonl")[2]
+    Path("out.jsonl").rename("mine.jsonl")
+    assert "Resuming after 13" in predict("in.jsonl", "--out", "out.jsonl", "--resume")[2]
+
+
+@pytest.mark.parametrize("module", [bz2, lzma, zstd], ids=lambda module: module.__name__)
+def test_compressed_parts_join_into_one_file(module, predict, corpus, small_chunks):
+    out = "out.jsonl" + {bz2: ".bz2", lzma: ".xz", zstd: ".zst"}[module]
+    predict(corpus(15), "--out", out)
+    assert module.decompress(Path(out).read_bytes()).decode() == predict("in.jsonl")[1]
 
 
 def test_nothing_is_replaced_unasked(predict, interrupt, corpus):
@@ -189,9 +226,3 @@ def test_resume_is_safe_to_give_every_time(predict, corpus, run):
     status, _, messages = predict("in.jsonl", "--out", "out.jsonl", "--resume")
     assert status == 3 and "had finished" in messages and len(list(run.glob("loaded-*"))) == 1
     assert results("out.jsonl") == first
-
-
-def test_two_processes_cannot_write_one_job(predict_apart, corpus):
-    with Workspace(Path("out.jsonl")).locked():
-        second = predict_apart(corpus(3).name, "--out", "out.jsonl", "--overwrite")
-    assert second.returncode == 1 and "another process is writing it" in second.stderr

@@ -39,7 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--variants",
         type=int,
         metavar="N",
-        help="copies of each training text with an entity swapped (default: 1, or 0 with --unlabelled)",
+        help="copies of each training text with an entity swapped "
+        "(default: 1, or 0 with --unlabelled)",
     )
     add_data_arguments(parser.add_argument_group("labelled data (default: the teacher's)"))
     add_settings(parser)

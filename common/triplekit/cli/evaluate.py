@@ -3,7 +3,7 @@
 import argparse
 
 from triplekit.cli.options import add_run_arguments
-from triplekit.cli.reporting import add_report_arguments, print_report
+from triplekit.cli.reporting import add_report_arguments, errors_file, print_report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,9 +15,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from triplekit.data.datasets import NAMES, find_split
     from triplekit.inference.evaluating import predict_labelled
 
-    found = predict_labelled(
-        arguments.run, arguments.dataset, arguments.test, arguments.precision, arguments.threshold
-    )
-    print_report(arguments, *found)
+    source = arguments.test or arguments.dataset
+    if arguments.errors and arguments.dataset in NAMES:
+        source = find_split(arguments.dataset, "test")
+    with errors_file(arguments, [source]) as errors:
+        found = predict_labelled(
+            arguments.run,
+            arguments.dataset,
+            arguments.test,
+            arguments.precision,
+            arguments.threshold,
+        )
+        print_report(arguments, errors, *found)

@@ -5,8 +5,10 @@ import importlib.util
 from pathlib import Path
 
 from triplekit.errors import InputError, TriplekitError
+from triplekit.outputs import FileKind, output_path, writing
 
 _SUFFIXES = (".png", ".svg", ".pdf")
+_IMAGE = FileKind("an image", _SUFFIXES, compressions=())
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,37 +21,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--relation", help="the relation (default: that of the best triple)")
     parser.add_argument(
-        "--out", required=True, type=Path, metavar="FILE", help=f"a {', '.join(_SUFFIXES)} file"
+        "--out", required=True, metavar="FILE", help=f"a {', '.join(_SUFFIXES)} file"
     )
+    parser.add_argument("--overwrite", action="store_true", help="replace --out if it exists")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.out.suffix.lower() not in _SUFFIXES:
-        raise InputError(
-            f"--out {arguments.out}: name a file that ends in one of {', '.join(_SUFFIXES)}"
-        )
+    out = output_path(arguments.out)
+    if out.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"--out {out}: name a file that ends in one of {', '.join(_SUFFIXES)}")
     if arguments.relations and (arguments.subject or arguments.relation):
         raise InputError("--subject and --relation go with --text, not with --relations")
     if not all(map(importlib.util.find_spec, ("matplotlib", "sklearn"))):
         raise TriplekitError(
             'figure needs its extra. Install it, in a checkout with: pip install ".[figures]"'
         )
+    with writing(out, _IMAGE, overwrite=arguments.overwrite) as draft:
+        _draw(arguments, draft)
+    print(out)
+
+
+def _draw(arguments: argparse.Namespace, out: Path) -> None:
     import numpy as np
 
     from triplekit.figures.drawing import draw_relations, draw_table
     from triplekit.figures.sentence import sentence_table
     from triplekit.inference.opening import open_run
 
-    opened, out = open_run(arguments.run), arguments.out.expanduser()
+    opened = open_run(arguments.run)
     if arguments.relations:
-        draw_relations(
-            out,
-            opened.config.relations,
-            np.asarray(opened.load_network().network.relation_vectors()),
-        )
+        vectors = np.asarray(opened.load_network().network.relation_vectors())
+        draw_relations(out, opened.config.relations, vectors)
     else:
         tokens, table = sentence_table(
             opened, arguments.text, arguments.subject, arguments.relation
         )
         draw_table(out, tokens, table, opened.config.threshold)
-    print(out)

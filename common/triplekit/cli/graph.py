@@ -1,8 +1,10 @@
 """`triplekit graph`: merge predictions into a knowledge graph."""
 
 import argparse
+import sys
 from pathlib import Path
 
+from triplekit.files import is_stream
 from triplekit.graph.options import DEFAULT_MEMORY_GB, FORMATS, SUFFIXES
 
 
@@ -13,9 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PREDICTIONS",
         help="what predict wrote: a JSON Lines file, or a folder of JSON Lines or Parquet shards",
     )
-    parser.add_argument(
-        "--out", type=Path, required=True, metavar="PATH", help="a file; for neo4j, a folder"
-    )
+    parser.add_argument("--out", required=True, metavar="PATH", help="a file; for neo4j, a folder")
+    parser.add_argument("--overwrite", action="store_true", help="replace --out if it exists")
     parser.add_argument(
         "--format", choices=FORMATS, help=f"default: by the suffix of --out ({', '.join(SUFFIXES)})"
     )
@@ -32,7 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         default=DEFAULT_MEMORY_GB,
         metavar="GB",
-        help="working memory, past which the merge spills to the temporary folder (default: %(default)g)",
+        help="working memory, past which the merge spills to the temporary folder "
+        "(default: %(default)g)",
     )
 
 
@@ -46,7 +48,7 @@ def run(arguments: argparse.Namespace) -> None:
         min_score=arguments.min_score,
         keep_case=arguments.keep_case,
         memory_gb=arguments.memory,
+        overwrite=arguments.overwrite,
     )
-    print(
-        f"{arguments.out}: {size.nodes:,} nodes and {size.edges:,} edges from {size.triples:,} triples"
-    )
+    counts = f"{size.nodes:,} nodes and {size.edges:,} edges from {size.triples:,} triples"
+    print(f"{arguments.out}: {counts}", file=sys.stderr if is_stream(arguments.out) else sys.stdout)

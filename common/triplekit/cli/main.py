@@ -10,10 +10,12 @@ import shlex
 import sys
 from collections.abc import Sequence
 
+from triplekit import __version__
 from triplekit.cli import original
 from triplekit.errors import TriplekitError
 
-# Each has a module here with `add_arguments(parser)` and `run(arguments)`. Only the one in use is imported.
+# Each has a module here with `add_arguments(parser)` and `run(arguments)`.
+# Only the one in use is imported.
 COMMANDS = {
     "train": "train a model on labelled texts",
     "evaluate": "score a trained model on labelled texts",
@@ -30,14 +32,22 @@ COMMANDS = {
 
 
 def build_parser(command: str | None) -> argparse.ArgumentParser:
+    """The parser for all commands, with the flags of `command` alone."""
     parser = argparse.ArgumentParser(
-        prog="triplekit", description="Joint entity and relation extraction."
+        prog="triplekit",
+        description="Joint entity and relation extraction.",
+        epilog="COMMAND --help lists a command's flags. "
+        "TDEER's original --do_train and --do_test work too.",
+        suggest_on_error=True,
     )
-    parser.epilog = "COMMAND --help lists a command's flags. TDEER's original --do_train and --do_test work too."
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         subparser = commands.add_parser(
-            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            suggest_on_error=True,
         )
         if name == command:
             module = importlib.import_module(f"triplekit.cli.{name}")
@@ -49,9 +59,8 @@ def build_parser(command: str | None) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     _set_up_output()
-    gc.set_threshold(
-        100_000
-    )  # TensorFlow makes a million objects, and searching them for garbage takes seconds.
+    # TensorFlow makes a million objects, and searching them for garbage takes seconds.
+    gc.set_threshold(100_000)
     try:
         if not original.is_original(words):
             return _run(words)

@@ -51,8 +51,10 @@ def translate(words: Sequence[str]) -> list[list[str]]:
         Path(given.ckpt_path).is_file() or Path(f"{given.ckpt_path}.index").is_file()
     ):
         raise InputError(
-            f"{given.ckpt_path} is a weights file, and weights from the authors' code are not supported. "
-            "Train again with --do_train, and give --ckpt_path the folder that its --save_path names."
+            f"{given.ckpt_path} is a weights file, "
+            "and weights from the authors' code are not supported. "
+            "Train again with --do_train, "
+            "and give --ckpt_path the folder that its --save_path names."
         )
     return [
         make(given)
@@ -64,7 +66,8 @@ def translate(words: Sequence[str]) -> list[list[str]]:
 def _train(given: argparse.Namespace) -> list[str]:
     if given.max_sample_triples:
         logger.info(
-            "--max_sample_triples is not needed: a sentence is encoded once, and all its triples are used."
+            "--max_sample_triples is not needed: "
+            "a sentence is encoded once, and all its triples are used."
         )
     values = {flag: getattr(given, name) for name, flags in _TRAINING.items() for flag in flags}
     if given.test_path and not given.do_test:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from triplekit.cli.options import add_run_arguments
 from triplekit.errors import InputError
+from triplekit.files import STANDARD_OUTPUT, is_stream, open_for_writing
+from triplekit.outputs import output_path
 
 SOME_REJECTED = 3  # 1 is a job that stopped, and 2 a mistake in the flags.
 
@@ -27,7 +29,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--column", metavar="NAME", help="the column or JSON key that holds the text"
     )
     parser.add_argument(
-        "--out", metavar="FILE", help="the .jsonl or .jsonl.gz to write (default: standard output)"
+        "--out",
+        default="-",
+        metavar="FILE",
+        help="the .jsonl or .jsonl.gz to write (default: standard output)",
     )
     existing = parser.add_mutually_exclusive_group()
     existing.add_argument(
@@ -48,60 +53,59 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="loaded models (default: one for each GPU, or 4 cores)",
     )
-    ray.add_argument("--shard-format", choices=("jsonl", "parquet"), help="default: jsonl")
+    ray.add_argument(
+        "--shard-format",
+        choices=("jsonl", "parquet"),
+        help="default: jsonl, or parquet if --out ends in .parquet",
+    )
     parser.epilog = (
         f"The exit status is {SOME_REJECTED} if the job finished but rejected some of its input."
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from triplekit.data.sources import open_for_writing
     from triplekit.jobs.inputs import find_inputs
     from triplekit.jobs.model import Model
-    from triplekit.jobs.plain import predict_to_file, predict_to_stream
-    from triplekit.jobs.sharded import predict_to_shards
-    from triplekit.storage import RunFolder
+    from triplekit.jobs.on_ray import OnRay
+    from triplekit.jobs.running import in_this_process, predict_to_output, predict_to_stream
 
-    out = None if arguments.out in (None, "-", "/dev/stdout") else Path(arguments.out).expanduser()
-    is_stream = out is None or (
-        out.exists() and not out.is_file() and not out.is_dir()
-    )  # Or a device, or a pipe.
-    _check_flags(arguments, is_stream)
-    folder = RunFolder(arguments.run)
-    model = Model(folder.path, arguments.precision, arguments.threshold)
-    model.check()
-    if out and out.resolve() in [path.resolve() for path in folder.contents]:
-        raise InputError(
-            f"{out}: this is part of the run, and would be overwritten. Write to another place"
-        )
-    inputs = find_inputs(_sources(arguments), arguments.text, arguments.column, out)
-    if out is None or is_stream:
-        with open_for_writing(out or "-") as stream:
-            tally = predict_to_stream(model, inputs, stream)
-    elif arguments.ray:
-        tally = predict_to_shards(
-            model,
+    out = output_path(arguments.out)
+    _check_flags(arguments, out)
+    predictor = Model(Path(arguments.run).expanduser(), arguments.precision, arguments.threshold)
+    predictor.check()
+    inputs = find_inputs(
+        _sources(arguments),
+        arguments.text,
+        arguments.column,
+        to_standard_output=out == STANDARD_OUTPUT,
+    )
+    if is_stream(out):
+        with open_for_writing(out) as stream:
+            tally = predict_to_stream(predictor, inputs, stream)
+    else:
+        tally = predict_to_output(
+            predictor,
             inputs,
             out,
-            address=arguments.ray,
-            workers=arguments.workers,
-            shard_format=arguments.shard_format or "jsonl",
+            runner=OnRay(arguments.ray, arguments.workers) if arguments.ray else in_this_process,
+            shard_format=_shard_format(arguments, out),
             resume=arguments.resume,
             overwrite=arguments.overwrite,
-        )
-    else:
-        tally = predict_to_file(
-            model, inputs, out, resume=arguments.resume, overwrite=arguments.overwrite
         )
     return SOME_REJECTED if tally.rejected else 0
 
 
-def _check_flags(arguments: argparse.Namespace, is_stream: bool) -> None:
-    if arguments.out == "" or "://" in (arguments.out or ""):
-        raise InputError(f"--out needs a path on a disk, not {arguments.out!r}")
-    if is_stream and arguments.ray:
+def _shard_format(arguments: argparse.Namespace, out: Path) -> str | None:
+    if not arguments.ray:
+        return None
+    implied = "parquet" if out.suffix.lower() == ".parquet" else "jsonl"
+    return arguments.shard_format or implied
+
+
+def _check_flags(arguments: argparse.Namespace, out: Path) -> None:
+    if is_stream(out) and arguments.ray:
         raise InputError("--ray writes a folder of shards. Name it with --out FOLDER")
-    if is_stream and arguments.resume:
+    if is_stream(out) and arguments.resume:
         raise InputError("--resume needs the job's file. Name it with --out FILE")
     if not arguments.ray and (arguments.workers is not None or arguments.shard_format):
         raise InputError("--workers and --shard-format apply to Ray. Add --ray")
@@ -124,6 +128,7 @@ def _sources(arguments: argparse.Namespace) -> list[str]:
         return arguments.sources
     if sys.stdin is None or sys.stdin.isatty():
         raise InputError(
-            'there is no text to read. Name a file or folder, pipe one in, or add --text "Ann met Tom."'
+            "there is no text to read. "
+            'Name a file or folder, pipe one in, or add --text "Ann met Tom."'
         )
     return ["-"]

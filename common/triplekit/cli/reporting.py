@@ -2,13 +2,20 @@
 
 import argparse
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+from triplekit.data.sources import files_under, is_folder
 from triplekit.evaluation.matching import MATCHES
-from triplekit.evaluation.report import build_report, format_report, may_hold_errors, write_errors
+from triplekit.evaluation.report import build_report, format_report, write_errors
 from triplekit.evaluation.seen import SeenFacts
+from triplekit.files import PathLike
+from triplekit.outputs import JSON_LINES, writing
 from triplekit.records import Record, Triple
+
+_ERRORS = replace(JSON_LINES, compressions=())
 
 
 def add_report_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,34 +33,44 @@ def add_report_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--errors",
-        type=_errors_path,
         metavar="FILE",
         help="write the missed and spurious triples as JSON Lines",
     )
+    parser.add_argument("--overwrite", action="store_true", help="replace --errors if it exists")
+
+
+@contextmanager
+def errors_file(
+    arguments: argparse.Namespace, sources: Iterable[PathLike | None]
+) -> Iterator[Path | None]:
+    """Yields the path to write the errors to, if they were asked for. Enter it before the work.
+
+    Args:
+        arguments: The command's flags.
+        sources: The files and folders that the command reads.
+    """
+    if arguments.errors is None:
+        yield None
+        return
+    inputs: list[Path] = []
+    for source in map(Path, filter(None, sources)):
+        inputs += files_under(source) if is_folder(source) else [source]
+    with writing(arguments.errors, _ERRORS, overwrite=arguments.overwrite, inputs=inputs) as draft:
+        yield draft
 
 
 def print_report(
     arguments: argparse.Namespace,
+    errors: Path | None,
     gold: Sequence[Record],
     predicted: Sequence[Sequence[Triple]],
     seen: SeenFacts | None = None,
 ) -> None:
+    """Prints the scores, and writes the mistakes to `errors` if that is given."""
     report = build_report(gold, predicted, match=arguments.match, seen=seen)
     if arguments.json:
         print(json.dumps(report, indent=2, ensure_ascii=False), flush=True)
     else:
         print(format_report(report, by_relation=arguments.by_relation), flush=True)
-    if arguments.errors:
-        write_errors(arguments.errors, gold, predicted, arguments.match)
-
-
-def _errors_path(value: str) -> Path:
-    """Checked with the flags, so that a refusal comes before the work and covers every input, named or not."""
-    try:
-        if may_hold_errors(Path(value)):
-            return Path(value)
-    except OSError as error:
-        raise argparse.ArgumentTypeError(str(error)) from error
-    raise argparse.ArgumentTypeError(
-        f"{value} exists and is not an earlier list of errors; name a new file"
-    )
+    if errors:
+        write_errors(errors, gold, predicted, arguments.match)

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from triplekit.cli.reporting import add_report_arguments, print_report
+from triplekit.cli.reporting import add_report_arguments, errors_file, print_report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,9 +28,10 @@ def run(arguments: argparse.Namespace) -> None:
     from triplekit.evaluation.seen import SeenFacts
     from triplekit.ledger import Ledger
 
-    ledger = Ledger()
-    gold = read_labelled(arguments.gold, ledger)
-    predictions = read_labelled(arguments.predictions, ledger, require_triples=False)
-    seen = SeenFacts.of(read_labelled(arguments.train, ledger)) if arguments.train else None
-    ledger.warn()
-    print_report(arguments, gold, pair_predictions(gold, predictions), seen)
+    with errors_file(arguments, [arguments.gold, arguments.predictions, arguments.train]) as errors:
+        ledger = Ledger()
+        gold = read_labelled(arguments.gold, ledger)
+        predictions = read_labelled(arguments.predictions, ledger, require_triples=False)
+        seen = SeenFacts.of(read_labelled(arguments.train, ledger)) if arguments.train else None
+        ledger.warn()
+        print_report(arguments, errors, gold, pair_predictions(gold, predictions), seen)

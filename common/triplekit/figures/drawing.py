@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
 
 from triplekit.errors import InputError
-from triplekit.files import atomic_path
 
 if TYPE_CHECKING:
     from triplekit.modeling.network import TokenTable
@@ -20,17 +19,21 @@ if TYPE_CHECKING:
 
 @contextmanager
 def _figure(out: Path, width: float, height: float) -> Iterator[Figure]:
-    # A dollar sign in a text must not start a formula. An SVG keeps its text, so a viewer finds fonts for any script.
+    # A dollar sign in a text must not start a formula.
+    # An SVG keeps its text, so a viewer finds fonts for any script.
     with matplotlib.rc_context({"text.parse_math": False, "svg.fonttype": "none"}):
         figure = Figure((width, height), dpi=110, layout="constrained")
         yield figure
-        with atomic_path(out) as partial:
-            figure.savefig(partial)
+        figure.savefig(out)
 
 
 def draw_table(out: Path, tokens: Sequence[str], table: TokenTable, threshold: float) -> None:
-    """A cell's colour is its highest value. With several kinds of cell, those that reach `threshold` are named."""
-    is_tagged, size = len(table.cells) > 1, len(tokens)
+    """A cell's colour is its highest value.
+
+    With several kinds of cell, those that reach `threshold` are named.
+    """
+    is_tagged = len(table.cells) > 1
+    size = len(tokens)
     side = 2 + size * (0.42 if is_tagged else 0.24)
     with _figure(out, side + 1, side + 0.3 * len(table.margin)) as figure:
         heights = [size, len(table.margin)] if table.margin else [size]
@@ -81,7 +84,10 @@ def _name_cells(axes: Axes, names: list[str], values: np.ndarray, threshold: flo
 
 
 def draw_relations(out: Path, relations: Sequence[str], vectors: np.ndarray) -> None:
-    """t-SNE by cosine distance. Relations named as paths, like /people/person/children, are coloured by their root."""
+    """t-SNE by cosine distance.
+
+    Relations named as paths, like /people/person/children, are coloured by their root.
+    """
     if len(relations) < 3:
         raise InputError(f"A map needs at least 3 relations, and the run has {len(relations)}.")
     perplexity = min(30.0, (len(relations) - 1) / 4)

@@ -1,8 +1,9 @@
-"""The choices and defaults of the `graph` command. Kept apart from DuckDB so that --help is instant."""
+"""The choices and defaults of the `graph` command. Apart from DuckDB, so --help is instant."""
 
 from pathlib import Path
 
 from triplekit.errors import InputError
+from triplekit.files import content_suffix
 
 DEFAULT_MEMORY_GB = 2.0
 FORMATS = ("neo4j", "rdf", "graphml", "html")
@@ -10,7 +11,7 @@ SUFFIXES = {".ttl": "rdf", ".nt": "rdf", ".graphml": "graphml", ".html": "html",
 
 
 def choose_format(out: Path, requested: str | None) -> str:
-    implied = SUFFIXES.get(out.suffix.lower())
+    implied = SUFFIXES.get(content_suffix(out))
     chosen = requested or implied
     if chosen is None or chosen not in FORMATS:
         raise InputError(

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unittest import mock
 
 from triplekit.errors import TriplekitError
@@ -17,7 +17,7 @@ _LOCAL_OBJECT_STORE_BYTES = 256 * 2**20  # Bounds how far reading runs ahead of 
 
 
 class Pool(NamedTuple):
-    """How many workers there are, and what each one reserves."""
+    """How many workers there are at first, and what each one reserves."""
 
     workers: int
     cores: float
@@ -25,48 +25,51 @@ class Pool(NamedTuple):
 
 
 @contextmanager
-def connected(address: str) -> Iterator[None]:
-    """Ray reads some of these settings when it is imported, so call this first."""
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    os.environ.setdefault(
-        "RAY_BACKEND_LOG_LEVEL", "fatal"
-    )  # Or Ray Data logs an error about its own arguments.
-    if address == LOCAL:
-        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = (
-            "0"  # On every system, this keeps Ray on loopback.
-        )
-        os.environ["PYTHONPATH"] = os.pathsep.join(
-            sys.path
-        )  # Workers find a checkout that is not installed.
-    import ray
+def keeping_quiet(*, is_local: bool) -> Iterator[None]:
+    """A Ray that is started inside this block contacts nothing outside its cluster.
 
-    try:
-        if address == LOCAL:
-            # Even with the dashboard and usage reports off, this process would probe cloud metadata addresses.
-            with mock.patch("ray._private.node.Node.start_api_server"):
-                ray.init(
-                    LOCAL,
-                    include_dashboard=False,
-                    object_store_memory=_LOCAL_OBJECT_STORE_BYTES,
-                    logging_level=logging.WARNING,
-                    log_to_driver=False,
-                )
-        else:
-            ray.init(address, logging_level=logging.WARNING, log_to_driver=False)
-    except (ConnectionError, ValueError, RuntimeError) as error:
-        raise TriplekitError(
-            f"--ray {address}: Ray could not be started or joined ({error}). Give HOST:PORT or auto, or no address"
-        ) from error
-    try:
-        with redirect_stdout(sys.stderr):  # Where Ray reports a worker's death.
-            yield
-    finally:
-        ray.shutdown()
+    Ray reads some of these settings when it is imported, so enter the block first.
+    """
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"  # Or a call after the block would start a Ray.
+    # Or Ray Data logs an error about its own arguments.
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
+    if is_local:
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # On every system: loopback only.
+        os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)  # For a checkout, not installed.
+    # The API server probes cloud metadata addresses even with the dashboard and usage reports off,
+    # and no public setting leaves it out. This private name is why setup.cfg pins Ray.
+    with mock.patch("ray._private.node.Node.start_api_server"):
+        yield
+
+
+@contextmanager
+def connected(address: str) -> Iterator[None]:
+    """Starts a Ray if `address` is "local", or else joins that cluster."""
+    options: dict[str, Any] = {"logging_level": logging.WARNING, "log_to_driver": False}
+    if address == LOCAL:
+        options |= {"include_dashboard": False, "object_store_memory": _LOCAL_OBJECT_STORE_BYTES}
+    with keeping_quiet(is_local=address == LOCAL):
+        import ray
+
+        try:
+            ray.init(address, **options)
+        except (ConnectionError, ValueError, RuntimeError) as error:
+            raise TriplekitError(
+                f"--ray {address}: Ray could not be started or joined ({error}). "
+                "Give HOST:PORT or auto, or no address"
+            ) from error
+        try:
+            with redirect_stdout(sys.stderr):  # Where Ray reports a worker's death.
+                yield
+        finally:
+            ray.shutdown()
 
 
 def plan_pool(nodes: Sequence[dict[str, float]], workers: int | None) -> Pool:
     """By default there is a worker for each GPU, or else for every few cores."""
-    cores, gpus = ([int(node.get(resource, 0)) for node in nodes] for resource in ("CPU", "GPU"))
+    cores = [int(node.get("CPU", 0)) for node in nodes]
+    gpus = [int(node.get("GPU", 0)) for node in nodes]
     if any(gpus):
         cores = [count for count, gpu_count in zip(cores, gpus, strict=True) if gpu_count]
         workers = workers or sum(gpus)

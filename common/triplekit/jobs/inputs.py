@@ -1,5 +1,6 @@
 """What a job reads, kept apart from what it writes."""
 
+import functools
 import hashlib
 import itertools
 import json
@@ -8,23 +9,30 @@ import os
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from triplekit.data.sources import STANDARD_INPUT, Rejected, UnreadableFile, has_surrogate
 from triplekit.data.texts import TextFile, find_files, is_readable_kind, read_texts
 from triplekit.errors import InputError
-from triplekit.jobs.model import digest_of
-from triplekit.jobs.workspace import output_holding, rejects_path
+from triplekit.files import digest_of
+from triplekit.jobs.chunks import Chunk, Item, chunked
+from triplekit.jobs.parts import SHARD_NAME
+from triplekit.jobs.workspace import REJECTS_SUFFIX, Workspace
 from triplekit.records import Record
 
 logger = logging.getLogger(__name__)
 
-Item = Record | Rejected
+# Small files share a chunk, and large ones can be read side by side.
+_GROUP_FILES = 10_000
+_GROUP_BYTES = 64 * 2**20
+_STANDARD_OUTPUT = 1  # Its descriptor.
 
 
 @dataclass(frozen=True)
 class Inputs:
+    """The texts given as such, then those of the files."""
+
     files: Sequence[TextFile]
     texts: Sequence[str] = ()
     column: str | None = None
@@ -46,12 +54,35 @@ class Inputs:
                     f"{error.rejected.reason}. The rest of the file was not read",
                 )
 
+    def groups(self) -> Iterator[Group]:
+        """The input, cut between files."""
+        runs: list[list[TextFile]] = [[]]
+        size = 0
+        for file in self.files:
+            if len(runs[-1]) == _GROUP_FILES or size >= _GROUP_BYTES:
+                runs.append([])
+                size = 0
+            runs[-1].append(file)
+            if file.path.is_file():
+                size += file.path.stat().st_size
+        for number, files in enumerate(runs):
+            texts = self.texts if number == 0 else ()
+            yield Group(f"part-{number:06}-", replace(self, files=files, texts=texts))
+
+    def chunks(self) -> Iterator[Chunk]:
+        for group in self.groups():
+            yield from group.chunks()
+
+    @property
+    def paths(self) -> list[Path]:
+        return [_path_of(file) for file in self.files]
+
     @property
     def has_pipe(self) -> bool:
         return any(map(_is_pipe, self.files))
 
     def identity(self) -> dict[str, str]:
-        """The content of the files. A pipe can be read only once, so it is compared as it is read."""
+        """The content of the files. A pipe can be read only once, so its chunks are compared."""
         digest = hashlib.sha256(json.dumps(self.texts).encode())
         for file in self.files:
             digest.update(os.fsencode(file.path.relative_to(file.folder)) if file.folder else b"")
@@ -62,40 +93,66 @@ class Inputs:
         return {"input": digest.hexdigest(), "--column": self.column or "not given"}
 
 
+@dataclass(frozen=True)
+class Group:
+    """A share of the input that one process reads. Its chunks' names start with `prefix`."""
+
+    prefix: str
+    inputs: Inputs
+
+    def chunks(self) -> Iterator[Chunk]:
+        for number, items in enumerate(chunked(self.inputs)):
+            yield Chunk(f"{self.prefix}{number:07}", items)
+
+
 def find_inputs(
-    sources: Sequence[str], texts: Sequence[str], column: str | None, out: Path | None
+    sources: Sequence[str], texts: Sequence[str], column: str | None, *, to_standard_output: bool
 ) -> Inputs:
-    """Refuses what would stop the job later, or make it write over an input. No `out` means standard output."""
+    """Finds a job's files, without earlier outputs, and refuses what would stop the job later.
+
+    Args:
+        sources: Files, folders or "-".
+        texts: Texts given as such.
+        column: The column or key that holds the text.
+        to_standard_output: Whether the job writes there, where a shell may have put any file.
+    """
     for number, text in enumerate(texts, 1):
         if has_surrogate(text):
             raise InputError(f"--text {number} is not UTF-8. Set the terminal's encoding to UTF-8")
     if list(sources).count(STANDARD_INPUT) > 1:
         raise InputError("standard input can be read only once. Give - once")
-    written = {_inode(path) for path in ([out, rejects_path(out)] if out else [1])} - {None}
-    earlier_outputs: dict[Path, None] = {}
+    redirected = _inode(_STANDARD_OUTPUT) if to_standard_output else None
+
+    @functools.cache
+    def is_earlier_output(path: Path) -> bool:
+        if path.name.endswith(REJECTS_SUFFIX) or Workspace(path).holds_own_output():
+            logger.info("%s is not read, because predict wrote it.", path)
+            return True
+        return False
 
     def is_output(file: TextFile) -> bool:
-        if output := output_holding(file):
-            earlier_outputs[output] = None
+        path = file.path
+        if SHARD_NAME.fullmatch(path.name) and path.parent != file.folder:
+            path = path.parent
+        if is_earlier_output(path):
+            return True
         # The shell has made the empty file of `predict RUN folder > folder/out.jsonl` by now.
-        return bool(output) or (
-            not out and _inode(file.path) in written and not file.path.stat().st_size
-        )
+        return is_redirected(file) and not file.path.stat().st_size
+
+    def is_redirected(file: TextFile) -> bool:
+        return redirected is not None and _inode(_path_of(file)) == redirected
 
     files = find_files(sources, skip=is_output)
-    for output in earlier_outputs:
-        logger.info("%s is not read, because predict wrote it.", output)
-    out_folder = out.resolve() if out and out.is_dir() else None
-    for file in files:
-        is_written = _inode(0 if str(file.path) == STANDARD_INPUT else file.path) in written
-        if is_written or (out_folder and file.path.resolve().is_relative_to(out_folder)):
-            raise InputError(
-                f"{file.path}: this is part of the input, and would be overwritten. Write to another place"
-            )
+    for file in filter(is_redirected, files):
+        raise InputError(f"Standard output would replace the input {file.path}. Write elsewhere")
     for file in files:
         if not file.folder and not _is_pipe(file):
             list(itertools.islice(read_texts(file, column), 1))
     return Inputs(files, texts, column)
+
+
+def _path_of(file: TextFile) -> Path:
+    return Path("/dev/stdin") if str(file.path) == STANDARD_INPUT else file.path
 
 
 def _is_pipe(file: TextFile) -> bool:

@@ -1,10 +1,10 @@
 """The model that a job runs, as a value that can be compared and sent to a worker."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
 import triplekit
+from triplekit.files import digest_of
 from triplekit.inference.extractor import Extractor
 from triplekit.inference.opening import open_run
 from triplekit.storage import RunFolder
@@ -23,8 +23,12 @@ class Model:
     def load(self) -> Extractor:
         return Extractor.load(self.run, self.precision)
 
+    @property
+    def files(self) -> list[Path]:
+        return RunFolder(self.run).contents
+
     def identity(self) -> dict[str, str]:
-        """All that decides the triples, by content, so that a run may be moved. The keys are shown to users."""
+        """All that decides the triples, by content, so that a run may move. Users see the keys."""
         folder = RunFolder(self.run)
         return {
             "model's weights": digest_of(folder.weights_path),
@@ -34,8 +38,3 @@ class Model:
             "--threshold": str(self.threshold or "not given"),
             "version of triplekit": triplekit.__version__,
         }
-
-
-def digest_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

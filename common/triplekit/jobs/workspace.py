@@ -1,88 +1,76 @@
-"""The hidden folder beside an output, in which the output grows until it is whole.
+"""The hidden folder beside an output, which holds a job's parts until the output is whole.
 
-Once the job is finished, the folder holds only the state, which marks the output as one and answers a late --resume.
+Once the job is finished it holds only the state, which marks the output as one and answers a late
+--resume. The state knows files by their content, so it says nothing of another file at that path.
 """
 
+import hashlib
 import json
 import logging
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-import filelock
-
-from triplekit.data.texts import TextFile
-from triplekit.errors import InputError, TriplekitError
-from triplekit.files import write_json
+from triplekit.errors import InputError
+from triplekit.files import clear_abandoned_drafts, digest_of, write_json
 from triplekit.jobs.chunks import Tally
+from triplekit.jobs.parts import SHARD_NAME
+from triplekit.outputs import is_taken, require_free
 
 logger = logging.getLogger(__name__)
 
 REJECTS_SUFFIX = ".rejects.jsonl"
-START_AGAIN = "or start again with --overwrite"
+_START_AGAIN = "or start again with --overwrite"
 
 
 @dataclass
 class State:
-    """How far a job has come. Whatever lies in its files past the sizes given here does not count."""
+    """What a job records besides its parts.
+
+    Args:
+        identity: All that decides the output.
+        replaceable: The fingerprints of what --overwrite was given for.
+        written: The fingerprints of what `predict` has written, or is about to, at these paths.
+        is_finished: Whether the output is in place. The other fields are then filled in.
+        tally: The counts for the whole job.
+        input_digest: A digest of all the chunks' digests.
+    """
 
     identity: dict[str, str]
-    may_replace: bool
+    replaceable: list[str]
+    written: list[str]
+    is_finished: bool = False
     tally: Tally = field(default_factory=Tally)
-    items_digest: str = ""
-    output_size: int = 0
-    rejects_size: int = 0
-    is_complete: bool = False
+    input_digest: str = ""
 
 
 def rejects_path(out: Path) -> Path:
     return out.parent / (out.name.removesuffix(".jsonl") + REJECTS_SUFFIX)
 
 
-def output_holding(file: TextFile) -> Path | None:
-    """The output that a file found in a folder is, or is a shard of, or None if no job wrote the file."""
-    path = file.path
-    outputs = [path] if path.parent == file.folder else [path, path.parent]
-    if path.name.endswith(REJECTS_SUFFIX):
-        return path
-    if path.is_symlink():
-        outputs.append(path.resolve())
-    return next((output for output in outputs if _state_path(output).is_file()), None)
-
-
-def _state_path(out: Path) -> Path:
-    return out.parent / f".{out.name}.job" / "state.json"
+def fingerprint(path: Path) -> str:
+    """A digest of a file, or of the shards in a folder."""
+    if not path.is_dir():
+        return digest_of(path)
+    shards = [each for each in sorted(path.iterdir()) if SHARD_NAME.fullmatch(each.name)]
+    listing = json.dumps([(shard.name, digest_of(shard)) for shard in shards])
+    return hashlib.sha256(listing.encode()).hexdigest()
 
 
 class Workspace:
-    def __init__(self, out: Path) -> None:
-        self.name = out  # As the user knows it.
-        self.out = out.resolve()
-        self.rejects = rejects_path(out)
-        self.state_path = _state_path(self.out)
-        self.scratch = self.state_path.with_name("unfinished")
-        self.partial_output = self.scratch / "output"
-        self.partial_rejects = self.scratch / "rejects"
+    """The hidden folder of the job that writes `out`. Change it only while `out` is claimed."""
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        self.state_path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with filelock.FileLock(self.state_path.with_name("lock"), blocking=False):
-                yield
-        except filelock.Timeout:
-            raise InputError(
-                f"{self.name}: another process is writing it. Wait, or choose another --out"
-            ) from None
-        except OSError as error:
-            raise TriplekitError(
-                f"{self.name}: the job stopped: {error}. Mend that, then add --resume"
-            ) from error
-        except KeyboardInterrupt:
-            logger.info("%s is unfinished. The same command with --resume carries on.", self.name)
-            raise
+    def __init__(self, out: Path) -> None:
+        self.out = out
+        self.rejects = rejects_path(out)
+        real_out = out.resolve()
+        self.state_path = real_out.parent / f".{real_out.name}.job" / "state.json"
+        self.parts_folder = self.state_path.with_name("parts")
+
+    def holds_own_output(self) -> bool:
+        """Whether what is at `out` is what `predict` wrote there."""
+        state = self._read_state()
+        return state is not None and self._is_among(self.out, state.written)
 
     def saved_state(
         self, identity: dict[str, str], *, resume: bool, overwrite: bool
@@ -91,81 +79,80 @@ class Workspace:
         if overwrite:
             return None
         state = self._read_state()
-        if state and state.is_complete and not self.partial_output.exists():
-            if resume and self.out.exists():
-                self._check_identity(state, identity)
-                return state
+        if state and state.is_finished and not (resume and self.holds_own_output()):
             state = None
-        if state and not resume:
+        if state is None:
+            require_free(self.out)
+            require_free(self.rejects)
+            if resume:
+                logger.info("%s: there is no job to resume, so a new one starts.", self.out)
+            return None
+        if not resume:
             raise InputError(
-                f"{self.name}: an unfinished job writes to it. Carry on with --resume, {START_AGAIN}"
+                f"{self.out}: an unfinished job writes to it. "
+                f"Carry on with --resume, {_START_AGAIN}"
             )
-        if not (state and state.may_replace):
-            # The rejects of a complete job may be in place already.
-            for path in [self.name] if state and state.is_complete else [self.name, self.rejects]:
-                if path.is_file() or (path.is_dir() and any(path.iterdir())):
-                    raise InputError(
-                        f"{path}: it exists already. Choose another --out, or replace it with --overwrite"
-                    )
-        if state:
-            self._check_identity(state, identity)
-        elif resume:
-            logger.info(
-                "%s: there is no job to resume, so it starts from the beginning.", self.name
-            )
+        self._check_identity(state, identity)
+        if not state.is_finished:
+            self.check_replaceable(state)
         return state
 
-    def start(self, identity: dict[str, str], *, may_replace: bool) -> State:
-        if self.scratch.exists():
-            self.state_path.unlink(missing_ok=True)
-            shutil.rmtree(self.scratch)
-        self.scratch.mkdir()
-        state = State(identity, may_replace)
+    def new_state(self, identity: dict[str, str], *, overwrite: bool) -> State:
+        """The state of a job that is about to start. It is not saved yet."""
+        if not overwrite:
+            return State(identity, replaceable=[], written=[])
+        existing = [fingerprint(path) for path in (self.out, self.rejects) if path.exists()]
+        # An old output stays marked as one for as long as it is there.
+        written = existing[:1] if self.holds_own_output() else []
+        return State(identity, existing, written)
+
+    def start(self, state: State) -> None:
+        """Discards the parts of any earlier job."""
+        self.remove_parts()
         self.save(state)
-        return state
 
     def save(self, state: State) -> None:
         write_json(self.state_path, asdict(state))
 
-    def publish(self, state: State) -> None:
-        """Moves the results into place, the output last. After a crash it can be called again."""
-        if not state.is_complete:
-            state.is_complete = True
-            self.save(state)
-        if self.partial_output.exists():
-            if not state.tally.rejected:
-                self.rejects.unlink(missing_ok=True)
-            elif self.partial_rejects.exists():
-                shutil.move(self.partial_rejects, self.rejects)
-            if self.out.is_dir():
-                self.out.rename(self.scratch / "replaced")
-            self.partial_output.replace(self.out)
-        if self.scratch.exists():
-            shutil.rmtree(self.scratch)
+    def remove_parts(self) -> None:
+        if self.parts_folder.exists():
+            shutil.rmtree(self.parts_folder)
+        clear_abandoned_drafts(self.state_path.parent)
 
-    def cannot_resume(
-        self, cause: str, fix: str = "Resume with what the job started with,"
-    ) -> InputError:
-        return InputError(
-            f"{self.name}: the job cannot be resumed, because {cause}. {fix} {START_AGAIN}"
-        )
+    def check_replaceable(self, state: State) -> None:
+        """Refuses to go on if someone has put a file of their own where the job will write."""
+        for path in (self.out, self.rejects):
+            if is_taken(path) and not self._is_among(path, state.replaceable + state.written):
+                raise InputError(
+                    f"{path}: it exists already, and is not what was there when the job started. "
+                    f"Move it away and add --resume, {_START_AGAIN}"
+                )
 
-    def damaged(self, path: Path) -> InputError:
-        return self.cannot_resume(f"{path} was changed or removed", "Put it back,")
+    def _is_among(self, path: Path, fingerprints: list[str]) -> bool:
+        return bool(fingerprints) and path.exists() and fingerprint(path) in fingerprints
 
     def _read_state(self) -> State | None:
         if not self.state_path.is_file():
             return None
         try:
-            fields = json.loads(self.state_path.read_text(encoding="utf-8"))
+            fields = json.loads(self.state_path.read_bytes())
             return State(**{**fields, "tally": Tally(**fields["tally"])})
-        except (ValueError, KeyError, TypeError) as error:
-            raise self.damaged(self.state_path) from error
+        except ValueError, KeyError, TypeError:
+            logger.warning(
+                "%s is damaged, or from another version. It is ignored.", self.state_path
+            )
+            return None
 
     def _check_identity(self, state: State, identity: dict[str, str]) -> None:
         for name, value in identity.items():
-            if (before := state.identity.get(name)) != value:
-                is_flag = name.startswith("--")
-                raise self.cannot_resume(
-                    f"{name} was {before} and is now {value}" if is_flag else f"the {name} changed"
-                )
+            before = state.identity.get(name)
+            if before == value:
+                continue
+            if name.startswith("--"):
+                cause = f"{name} was {before} and is now {value}"
+            else:
+                cause = f"the {name} changed"
+            raise InputError(
+                f"{self.out}: the job cannot be resumed, because {cause}. "
+                f"Resume with what the job started with, {_START_AGAIN}"
+            )

@@ -48,7 +48,7 @@ class Progress:
 
 
 class Checkpoint(keras.callbacks.Callback):
-    """Counts the steps, stops a run that diverges, and saves after epochs, on time and at a stop."""
+    """Counts the steps, stops a run that diverges, and saves now and then and when stopped."""
 
     def __init__(self, network: keras.Model, path: Path, interval: float) -> None:
         super().__init__()

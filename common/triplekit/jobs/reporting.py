@@ -16,8 +16,13 @@ _SECONDS_BETWEEN_LINES = 10
 _REJECTS_SHOWN = 5
 
 
-class Progress:
-    """A counter on a terminal, and a line now and then in a log. Without a `rejects` file, every reject is shown."""
+class Reporter:
+    """A counter on a terminal, and a line now and then in a log.
+
+    Args:
+        rejects: The file that will list the rejects. Without one, every reject is shown.
+        done: What a resumed job had done before.
+    """
 
     def __init__(self, rejects: Path | None = None, done: Tally | None = None) -> None:
         self.tally = self._at_start = done or Tally()
@@ -60,7 +65,8 @@ class Progress:
         )
         if tally.incomplete:
             logger.warning(
-                "The weakest candidates were left out in %s. Raise --threshold, or train for longer.",
+                "The weakest candidates were left out in %s. "
+                "Raise --threshold, or train for longer.",
                 _counted(tally.incomplete, "record"),
             )
         if tally.rejected:

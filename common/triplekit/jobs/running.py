@@ -1,0 +1,176 @@
+"""Running a job: to a stream, or to an output that can be resumed."""
+
+import hashlib
+import itertools
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import IO
+
+from triplekit.data.writing import json_pieces
+from triplekit.errors import TriplekitError
+from triplekit.files import COMPRESSIONS, Draft
+from triplekit.jobs.chunks import Chunk, Tally, predict_chunk
+from triplekit.jobs.inputs import Inputs
+from triplekit.jobs.job import InputChanged, Job
+from triplekit.jobs.model import Model
+from triplekit.jobs.parts import SHARD_NAME, Parts, Receipt
+from triplekit.jobs.reporting import Reporter
+from triplekit.jobs.workspace import State, Workspace, fingerprint
+from triplekit.outputs import JSON_LINES, FolderKind, Kind, claimed
+
+logger = logging.getLogger(__name__)
+
+# Entering it does what may fail at the start. It then gives a receipt for each pending chunk.
+type Runner = Callable[[Job, Inputs], AbstractContextManager[Iterator[Receipt]]]
+
+
+def predict_to_stream(predictor: Model, inputs: Inputs, stream: IO[str]) -> Tally:
+    """Writes each chunk's records as soon as they are there."""
+    chunks = _begun(inputs.chunks())
+    extractor = predictor.load()
+    reporter = Reporter()
+    for chunk in reporter.over(chunks):
+        records, notes = predict_chunk(extractor, predictor.threshold, chunk)
+        stream.writelines(piece for record in records for piece in json_pieces(record))
+        stream.flush()
+        reporter.add(notes)
+    return reporter.finish()
+
+
+@contextmanager
+def in_this_process(job: Job, inputs: Inputs) -> Iterator[Iterator[Receipt]]:
+    """The plain `Runner`."""
+    chunks = _begun(chunk for group in inputs.groups() for chunk in job.pending(group))
+    extractor = job.predictor.load()
+    yield (job.process(extractor, chunk) for chunk in chunks)
+
+
+def predict_to_output(
+    predictor: Model,
+    inputs: Inputs,
+    out: Path,
+    *,
+    runner: Runner = in_this_process,
+    shard_format: str | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+) -> Tally:
+    """Runs a job that loses only the chunks in hand, whenever it is stopped.
+
+    Args:
+        predictor: What extracts the triples.
+        inputs: The texts.
+        out: The file of JSON Lines, or the folder of shards.
+        runner: What works through the chunks.
+        shard_format: "jsonl" or "parquet" for a folder of shards, and None for one file.
+        resume: Whether to carry on with the job that writes `out`, if there is one.
+        overwrite: Whether `out`, finished or not, may be replaced.
+    """
+    workspace = Workspace(out)
+    kind, suffix = _kind_and_suffix(out, shard_format)
+    parts = Parts(workspace.parts_folder, suffix)
+    sources = [*inputs.paths, *predictor.files]
+    with (
+        claimed(out, kind, sources) as draft,
+        claimed(workspace.rejects, JSON_LINES, sources) as rejects_draft,
+        _advising_to_resume(out),
+    ):
+        identity = {"--shard-format": shard_format or "not in use"}
+        identity |= predictor.identity() | inputs.identity()
+        saved = workspace.saved_state(identity, resume=resume, overwrite=overwrite)
+        state = saved or workspace.new_state(identity, overwrite=overwrite)
+        if state.is_finished:
+            if _joined(chunk.digest() for chunk in inputs.chunks()) != state.input_digest:
+                raise InputChanged
+            logger.info("The job had finished, with %s records.", f"{state.tally.records:,}")
+            reporter = Reporter(workspace.rejects, state.tally)
+        else:
+            done, tally = _done_so_far(parts) if saved else ({}, Tally())
+            if saved:
+                logger.info("Resuming after %s records.", f"{tally.records:,}")
+            with runner(Job(predictor, parts, done), inputs) as receipts:
+                if not saved:
+                    workspace.start(state)
+                parts.folder.mkdir(mode=0o700, exist_ok=True)  # The output may be private.
+                reporter = Reporter(workspace.rejects, tally)
+                for receipt in reporter.over(receipts):
+                    parts.confirm(receipt)
+                    reporter.add(receipt.notes)
+            _assemble(parts, reporter.tally, state, draft, rejects_draft)
+            kind.check(out)
+            _publish(workspace, state, draft, rejects_draft)
+        workspace.remove_parts()
+    return reporter.finish()
+
+
+def _kind_and_suffix(out: Path, shard_format: str | None) -> tuple[Kind, str]:
+    """The kind of the output, and the suffix of its parts."""
+    if shard_format:
+        suffix = f".{shard_format}"
+        return FolderKind("the output of --ray", SHARD_NAME.fullmatch, (suffix,)), suffix
+    if out.suffix.lower() in COMPRESSIONS:
+        return JSON_LINES, f".jsonl{out.suffix}"
+    return JSON_LINES, ".jsonl"
+
+
+def _done_so_far(parts: Parts) -> tuple[dict[str, str], Tally]:
+    """The name and digest of each chunk that is done, and their tally."""
+    digests = {}
+    tally = Tally()
+    for receipt in parts.receipts():
+        digests[receipt.name] = receipt.digest
+        tally += receipt.notes.tally
+    return digests, tally
+
+
+def _assemble(parts: Parts, tally: Tally, state: State, draft: Draft, rejects_draft: Draft) -> None:
+    """Writes the output and the rejects as drafts, and notes them in the state."""
+    if draft.path.is_dir():
+        parts.link_into(draft.path)
+    else:
+        parts.join_into(draft.path)
+    parts.write_rejects(rejects_draft.path)
+    digests, state.tally = _done_so_far(parts)
+    if state.tally != tally:
+        raise TriplekitError(f"{parts.folder}: a part has gone. Add --resume to make it again")
+    state.input_digest = _joined(digests.values())
+    state.written.append(fingerprint(draft.path))
+    if tally.rejected:
+        state.written.append(fingerprint(rejects_draft.path))
+
+
+def _publish(workspace: Workspace, state: State, draft: Draft, rejects_draft: Draft) -> None:
+    """Puts the results in place, the output last. After a crash it can be done again."""
+    workspace.check_replaceable(state)
+    workspace.save(state)
+    if state.tally.rejected:
+        rejects_draft.publish()
+    else:
+        workspace.rejects.unlink(missing_ok=True)
+    draft.publish()
+    state.is_finished = True
+    workspace.save(state)
+
+
+@contextmanager
+def _advising_to_resume(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise TriplekitError(
+            f"{out}: the job stopped: {error}. Mend that, then add --resume"
+        ) from error
+    except KeyboardInterrupt:
+        logger.info("%s is unfinished. The same command with --resume carries on.", out)
+        raise
+
+
+def _begun(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    """Reads the first chunk now, so that an unusable pipe is refused before the model loads."""
+    return itertools.chain(list(itertools.islice(chunks, 1)), chunks)
+
+
+def _joined(digests: Iterable[str]) -> str:
+    return hashlib.sha256("".join(digests).encode()).hexdigest()
