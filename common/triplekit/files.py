@@ -13,6 +13,8 @@ import lzma
 import os
 import shutil
 import sys
+import tempfile
+import uuid
 from collections.abc import Callable, Iterator
 from compression import zstd
 from contextlib import contextmanager, suppress
@@ -106,6 +108,16 @@ def clear_abandoned_drafts(folder: Path) -> None:
         # A draft that is in use, or another user's, stays.
         with suppress(InputError, OSError), Draft(target, wait=0).opened():
             pass
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Yields a temporary folder. If the process is killed, a later call removes it."""
+    parent = Path(tempfile.gettempdir())
+    clear_abandoned_drafts(parent)
+    with Draft(parent / f"triplekit-{uuid.uuid4().hex}", wait=_FOR_EVER).opened() as path:
+        path.mkdir()
+        yield path
 
 
 @contextmanager

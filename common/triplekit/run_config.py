@@ -99,9 +99,15 @@ def _are_names(value: Any) -> bool:
 def _check_backbone(backbone: dict[str, Any], max_length: int) -> None:
     from triplekit.backbones.pretrained import FAMILIES  # Its package writes through `storage`.
 
-    check_entries(backbone, {"family": _one_of(LSTM, *FAMILIES)}, "backbone.")
-    sizes = _LSTM_SIZES if backbone["family"] == LSTM else _TRANSFORMER_SIZES
-    check_entries(backbone, dict.fromkeys(sizes, COUNT), "backbone.")
+    rules = {"family": _one_of(LSTM, *FAMILIES)}
+    check_entries(backbone, rules, "backbone.")
+    is_lstm = backbone["family"] == LSTM
+    rules |= dict.fromkeys(_LSTM_SIZES if is_lstm else _TRANSFORMER_SIZES, COUNT)
+    if not is_lstm and "layer_norm_epsilon" in backbone:  # Older runs do not have it.
+        rules["layer_norm_epsilon"] = SHARE
+    check_entries(backbone, rules, "backbone.", allow_others=False)
+    if not is_lstm and backbone["hidden_dim"] % backbone["num_heads"]:
+        raise InputError("backbone.num_heads must divide backbone.hidden_dim")
     limit = backbone["max_sequence_length"]
     if not SPECIAL_TOKENS < max_length <= limit:
         raise InputError(

@@ -24,15 +24,21 @@ class StandIn(model.Model):
 
     def load(self):
         (self.run / f"loaded-{os.getpid()}-{time.time_ns()}").touch()
-        deadline = time.monotonic() + 30
-        while (self.run / "meet").exists() and len(list(self.run.glob("loaded-*"))) < 2:
-            assert time.monotonic() < deadline, "no second worker was given a chunk"
-            time.sleep(0.05)
+        if (self.run / "meet").exists():
+            assert self.meets_another(seconds=30), "no second worker was given a chunk"
         return self
 
+    def meets_another(self, seconds):
+        deadline = time.monotonic() + seconds
+        while len(list(self.run.glob("loaded-*"))) < 2:
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.05)
+        return True
+
     def extract_checked(self, texts, threshold):
-        if (self.run / "lag").exists() and len(list(self.run.glob("loaded-*"))) < 2:
-            time.sleep(1)
+        if (self.run / "lag").exists():
+            self.meets_another(seconds=4)
         for order in self.run.glob("fail-at-*"):
             if any(text.endswith(f" {order.name.removeprefix('fail-at-')}.") for text in texts):
                 raise OSError("No space left on device")

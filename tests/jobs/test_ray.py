@@ -11,6 +11,7 @@ from unittest import mock
 import pytest
 
 from triplekit.graph.building import build_graph
+from triplekit.jobs.chunks import CHUNK_CHARACTERS
 from triplekit.jobs.cluster import keeping_quiet, plan_pool
 
 needs_ray = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the extra `ray`")
@@ -97,21 +98,6 @@ def cluster():
 
 
 @needs_ray
-def test_a_node_that_joins_later_gets_work(cluster, predict_apart, corpus, run):
-    corpus(80_000)
-    (run / "lag").touch()
-    with ThreadPoolExecutor() as pool:
-        job = pool.submit(predict_apart, "in.jsonl", "--out", "x.parquet", "--ray", cluster.address)
-        while not (job.done() or any(run.glob("loaded-*"))):
-            time.sleep(0.05)
-        cluster.add_node(num_cpus=1)
-    assert "Ray workers: 1," in job.result().stderr
-    assert "Wrote 68,572 records" in job.result().stderr
-    assert len(list(run.glob("loaded-*"))) == 2
-    assert {path.suffix for path in Path("x.parquet").iterdir()} == {".parquet"}
-
-
-@needs_ray
 def test_two_workers_give_a_plain_job_s_output_though_one_is_killed(
     predict, predict_apart, corpus, run
 ):
@@ -135,36 +121,37 @@ def test_two_workers_give_a_plain_job_s_output_though_one_is_killed(
 
 
 @needs_ray
-def test_a_failed_job_on_a_cluster_resumes_and_its_parquet_is_read_back(
+def test_a_failed_job_resumes_and_a_node_that_joins_later_gets_work(
     cluster, predict, predict_apart, corpus, run
 ):
     Path("docs").mkdir()
     corpus(5000).rename("docs/in.jsonl")
-    words = [
-        "docs",
-        "--out",
-        "docs/shards",
-        "--ray",
-        cluster.address,
-        "--workers",
-        "1",
-        "--shard-format",
-        "parquet",
-    ]
-    (run / "fail-at-Tom4501").touch()
+    long_ids = range(5000, 5020)  # Each is a chunk, so that work is left for the second node.
+    lines = [json.dumps({"id": id, "text": "." * CHUNK_CHARACTERS}) for id in long_ids]
+    Path("docs/long.jsonl").write_text("\n".join(lines))
+    out = "docs/shards.parquet"
+    words = ["docs", "--out", out, "--ray", cluster.address]
+    (run / "fail-at-Tom2501").touch()
     failed = predict_apart(*words)
-    assert (
-        failed.returncode == 1 and "--resume" in failed.stderr and "Traceback" not in failed.stderr
-    ), failed.stderr
-    assert not Path("docs/shards").exists()
+    assert failed.returncode == 1 and "--resume" in failed.stderr, failed.stderr
+    assert "Traceback" not in failed.stderr and not Path(out).exists()
     assert "--threshold was" in predict(*words, "--resume", "--threshold", "0.9")[2]
 
-    (run / "fail-at-Tom4501").rename(run / "fail-at-Tom100")  # What is done must not be done again.
-    assert "Wrote 4,286 records" in predict_apart(*words, "--resume").stderr
-    assert build_graph("docs/shards", "graph.ttl").triples == 4286
+    (run / "fail-at-Tom2501").rename(run / "fail-at-Tom100")  # What is done must not be done again.
+    next(run.glob("loaded-*")).rename(run / "lag")
+    with ThreadPoolExecutor() as pool:
+        resumed = pool.submit(predict_apart, *words, "--resume")
+        while not (resumed.done() or any(run.glob("loaded-*"))):
+            time.sleep(0.05)
+        cluster.add_node(num_cpus=1)
+    messages = resumed.result().stderr
+    assert "Ray workers: 1," in messages and "Wrote 4,306 records" in messages, messages
+    assert len(list(run.glob("loaded-*"))) == 2
+
+    assert build_graph(out, "graph.ttl").triples == 4286
     (run / "fail-at-Tom100").unlink()
-    ids = [id for id in range(5000) if id % 7 != 6]
-    for source, expected in (("docs/shards", list(map(str, ids))), ("docs", ids)):
+    ids = [*(id for id in range(5000) if id % 7 != 6), *long_ids]
+    for source, expected in ((out, list(map(str, ids))), ("docs", ids)):
         assert [json.loads(line)["id"] for line in predict(source)[1].splitlines()] == expected
 
 

@@ -39,6 +39,14 @@ def test_a_write_clears_abandoned_drafts_beside_it_and_no_others():
     assert listing() == [".mine.partial", "busy.jsonl", "in.jsonl", "other.jsonl"]
 
 
+def test_a_scratch_folder_clears_those_of_killed_processes(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    leave_a_draft("triplekit-0")
+    with files.scratch_folder() as first, files.scratch_folder() as second:
+        assert first.is_dir() and first != second
+    assert listing() == ["in.jsonl"]
+
+
 def test_a_file_that_appears_meanwhile_is_not_replaced():
     with (
         pytest.raises(InputError, match="exists already"),
