@@ -40,10 +40,12 @@ def through_cypher(predictions, folder):
     build_graph(predictions, out, format="neo4j")
     offsets = ", ".join(f"{name} INT64" for name in OFFSETS)
     schemas = {
-        "nodes": "NODE TABLE Entity(id STRING PRIMARY KEY, name STRING, type STRING, mentions INT64, l STRING)",
-        "edges": "REL TABLE Fact(FROM Entity TO Entity, t STRING, id STRING, relation STRING, n INT64, score DOUBLE)",
-        "evidence": f"NODE TABLE Evidence(id STRING PRIMARY KEY, edge STRING, document STRING, {offsets}, "
-        "score DOUBLE, l STRING)",
+        "nodes": "NODE TABLE Entity(id STRING PRIMARY KEY, name STRING, type STRING, "
+        "mentions INT64, l STRING)",
+        "edges": "REL TABLE Fact(FROM Entity TO Entity, t STRING, id STRING, "
+        "relation STRING, n INT64, score DOUBLE)",
+        "evidence": "NODE TABLE Evidence(id STRING PRIMARY KEY, edge STRING, document STRING, "
+        f"{offsets}, score DOUBLE, l STRING)",
     }
     with (
         ladybug.Database(buffer_pool_size=2**28, max_db_size=2**30) as database,
@@ -53,7 +55,8 @@ def through_cypher(predictions, folder):
             db.execute(f"CREATE {schema}")
             table, path = schema.split()[2].partition("(")[0], (out / f"{name}.csv").as_posix()
             db.execute(
-                f"COPY {table} FROM '{path}' (header=true, parallel=false, auto_detect=false, escape='\"')"
+                f"COPY {table} FROM '{path}' "
+                "(header=true, parallel=false, auto_detect=false, escape='\"')"
             )
         for statement in (out / "finish.cypher").read_text().splitlines():
             if not statement.startswith("CREATE INDEX"):  # Neo4j's own dialect.
@@ -78,7 +81,8 @@ def through_sparql(predictions, folder, name="graph.ttl"):
             ?edge rdf:subject ?s; rdf:predicate ?p; rdf:object ?o; tk:count ?count .
             ?s ?p ?o; rdfs:label ?subject . ?p rdfs:label ?relation . ?o rdfs:label ?object .
             ?v tk:edge ?edge; tk:document ?document .
-            OPTIONAL { ?s a/rdfs:label ?type } OPTIONAL { ?edge tk:score ?best } OPTIONAL { ?v tk:score ?score }
+            OPTIONAL { ?s a/rdfs:label ?type } OPTIONAL { ?edge tk:score ?best }
+            OPTIONAL { ?v tk:score ?score }
             OPTIONAL { ?v tk:subjectStart ?a; tk:subjectEnd ?b; tk:objectStart ?c; tk:objectEnd ?d }
         }""")
     kinds = {"string": str, "integer": int, "double": float}

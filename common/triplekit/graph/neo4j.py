@@ -1,6 +1,7 @@
-"""Writes a folder of CSV files for `neo4j-admin database import`."""
+"""Writes CSV files for Neo4j, and the Cypher that takes them into a new or an existing database."""
 
 import logging
+import textwrap
 from pathlib import Path
 
 import duckdb
@@ -10,27 +11,58 @@ from triplekit.graph.merging import count_rows
 
 logger = logging.getLogger(__name__)
 
-# A spreadsheet runs such a cell even when it is quoted. Counting leading apostrophes in makes the guard reversible.
+# `guard` keeps a cell plain text, and `_restored` undoes it. A spreadsheet runs a formula even when
+# it is quoted, so that gets an apostrophe. LOAD CSV takes a backslash for an escape, so that
+# becomes %5C. Text that already looks guarded is guarded again.
 _MACROS = r"""
-CREATE MACRO needs_guard(cell) AS regexp_matches(cell, '^''*[-=+@\t\r]');
-CREATE MACRO guard(cell) AS if(needs_guard(cell), '''' || cell, cell);
+CREATE MACRO apostrophe(cell) AS if(regexp_matches(cell, '^''*[-=+@\t\r]'), '''', '');
+CREATE MACRO guard(cell) AS
+    apostrophe(cell) || replace(regexp_replace(cell, '%(25|5C)', '%25\1', 'g'), '\', '%5C');
+CREATE MACRO digest(text) AS left(md5(text), 20);
+"""
+
+# An id is a digest of what it names, so that it means the same in every output.
+_IDS = """
+CREATE TABLE node_ids AS
+SELECT id AS node, digest(concat(length(key), ':', key, type)) AS node_id FROM nodes;
+
+CREATE TABLE edge_ids AS
+SELECT edges.id AS edge, s.node_id AS source_id, o.node_id AS target_id,
+       digest(source_id || target_id || relation) AS edge_id
+FROM edges JOIN node_ids AS s ON s.node = source JOIN node_ids AS o ON o.node = target;
 """
 
 _TABLES = {
     "nodes.csv": """
-        SELECT 'n' || id AS "id:ID", guard(name) AS name, guard(type) AS type, mentions AS "mentions:long",
-               'Entity' AS ":LABEL"
-        FROM nodes""",
+        SELECT node_id AS "id:ID", guard(name) AS name, guard(type) AS type,
+               mentions AS "mentions:long", 'Entity' AS ":LABEL"
+        FROM nodes JOIN node_ids ON node = id
+        ORDER BY node""",
     "edges.csv": """
-        SELECT 'n' || source AS ":START_ID", 'n' || target AS ":END_ID", guard(relation) AS ":TYPE", 'e' || id AS id,
-               guard(relation) AS relation, count AS "count:long", score AS "score:double"
-        FROM edges""",
+        SELECT source_id AS ":START_ID", target_id AS ":END_ID", guard(relation) AS ":TYPE",
+               edge_id AS id, guard(relation) AS relation, count AS "count:long",
+               score AS "score:double"
+        FROM edges JOIN edge_ids ON edge = edges.id
+        ORDER BY edge""",
     "evidence.csv": """
-        SELECT 'v' || id AS "id:ID", 'e' || edge AS edge, guard(document) AS document,
+        WITH numbered AS (
+            SELECT *, row_number() OVER same_place AS occurrence
+            FROM evidence
+            WINDOW same_place AS (
+                PARTITION BY edge, document, subject_start, subject_end, object_start, object_end
+                ORDER BY id
+            )
+        )
+        SELECT digest(concat(
+                   edge_id, subject_start, ':', subject_end, ':', object_start, ':', object_end,
+                   ':', occurrence, ':', document
+               )) AS "id:ID",
+               edge_id AS edge, guard(document) AS document,
                subject_start AS "subject_start:long", subject_end AS "subject_end:long",
                object_start AS "object_start:long", object_end AS "object_end:long",
                score AS "score:double", 'Evidence' AS ":LABEL"
-        FROM evidence""",
+        FROM numbered JOIN edge_ids USING (edge)
+        ORDER BY numbered.id""",
 }
 
 # Table, column, and the Cypher pattern that binds its rows to x.
@@ -44,24 +76,99 @@ _INDEXES = [
     "CREATE INDEX entity_name IF NOT EXISTS FOR (x:Entity) ON (x.name);",
     "CREATE INDEX evidence_edge IF NOT EXISTS FOR (x:Evidence) ON (x.edge);",
 ]
-_SCRIPT = "finish.cypher"
+_INDEXES_FOR_MERGING = [
+    "CREATE INDEX entity_id IF NOT EXISTS FOR (x:Entity) ON (x.id);",
+    "CREATE INDEX evidence_id IF NOT EXISTS FOR (x:Evidence) ON (x.id);",
+    "CALL db.awaitIndexes(3600);",
+]
+_FINISH = "finish.cypher"
+_MERGE = "merge.cypher"
 
-FILE_NAMES = (*_TABLES, _SCRIPT)
+FILE_NAMES = (*_TABLES, _FINISH, _MERGE)
 
 
 def write_neo4j(database: duckdb.DuckDBPyConnection, folder: Path) -> None:
-    database.execute(_MACROS)
+    """Writes the files in `FILE_NAMES`.
+
+    Args:
+        database: What `merged_graph` yields.
+        folder: An empty folder.
+    """
+    database.execute(_MACROS + _IDS)
     for name, query in _TABLES.items():
         copy_csv(database, query, folder / name)
     restores = [
-        rf"""MATCH {pattern} WHERE x.{column} =~ "(?s)'+[-=+@\\t\\r].*" """
-        f"SET x.{column} = right(x.{column}, size(x.{column}) - 1);"
+        f"MATCH {pattern} WITH x, {_restored(f'x.{column}')} AS restored "
+        f"WHERE restored <> x.{column} SET x.{column} = restored;"
         for table, column, pattern in _TEXT_COLUMNS
-        if count_rows(database, f"{table} WHERE needs_guard({column})")
+        if count_rows(database, f"{table} WHERE guard({column}) <> {column}")
     ]
-    (folder / _SCRIPT).write_text("\n".join([*restores, *_INDEXES, ""]), encoding="utf-8")
+    scripts = {
+        _FINISH: [*restores, *_INDEXES],
+        _MERGE: [*_INDEXES, *_INDEXES_FOR_MERGING, *_merge_statements()],
+    }
+    for name, statements in scripts.items():
+        (folder / name).write_text("\n".join([*statements, ""]), encoding="utf-8")
     if restores:
         logger.warning(
-            "cells that a spreadsheet would run as formulas now start with an apostrophe. "
-            f"Run {_SCRIPT} once after the import to take it off."
+            "cells that a spreadsheet would run as formulas now start with an apostrophe, and "
+            f"backslashes are written %5C. {_MERGE} undoes both; after neo4j-admin's import, "
+            f"run {_FINISH} once."
         )
+
+
+def _restored(cell: str) -> str:
+    """A Cypher expression for the text of a guarded cell."""
+    is_guarded = rf"""{cell} =~ "(?s)'+[-=+@\\t\\r].*" """
+    bare = f"CASE WHEN {is_guarded}THEN right({cell}, size({cell}) - 1) ELSE {cell} END"
+    return rf"replace(replace({bare}, '%5C', '\\'), '%25', '%')"
+
+
+def _merge_statements() -> list[str]:
+    """No name enters these. Totals are counted from the evidence, so a repeat changes nothing."""
+    entities = f"""
+        MERGE (x:Entity {{id: row.`id:ID`}})
+        ON CREATE SET
+          x.name = {_restored("row.name")},
+          x.type = {_restored("row.type")}"""
+    evidence = f"""
+        MERGE (x:Evidence {{id: row.`id:ID`}})
+        SET
+          x.edge = row.edge,
+          x.document = {_restored("row.document")},
+          x.subject_start = toInteger(row.`subject_start:long`),
+          x.subject_end = toInteger(row.`subject_end:long`),
+          x.object_start = toInteger(row.`object_start:long`),
+          x.object_end = toInteger(row.`object_end:long`),
+          x.score = toFloat(row.`score:double`)"""
+    edges = f"""
+        MATCH (piece:Evidence {{edge: row.id}})
+        WITH row, count(piece) AS pieces, max(piece.score) AS best
+        MATCH (s:Entity {{id: row.`:START_ID`}})
+        MATCH (o:Entity {{id: row.`:END_ID`}})
+        MERGE (s)-[x:$(row.`:TYPE`) {{id: row.id}}]->(o)
+        SET
+          x.relation = {_restored("row.relation")},
+          x.count = pieces,
+          x.score = best"""
+    mentions = """
+        MATCH (x:Entity {id: row.`id:ID`})
+        OPTIONAL MATCH (x)-[stated]->(:Entity) WHERE stated.relation IS NOT NULL
+        WITH x, sum(coalesce(stated.count, 0)) AS as_subject
+        OPTIONAL MATCH (x)<-[named]-(:Entity) WHERE named.relation IS NOT NULL
+        WITH x, as_subject, sum(coalesce(named.count, 0)) AS as_object
+        SET x.mentions = as_subject + as_object"""
+    return [
+        _for_each_row("nodes.csv", entities),
+        _for_each_row("evidence.csv", evidence),
+        _for_each_row("edges.csv", edges),
+        _for_each_row("nodes.csv", mentions),
+    ]
+
+
+def _for_each_row(file: str, clauses: str) -> str:
+    body = textwrap.indent(textwrap.dedent(clauses), "  ")
+    return (
+        f"\nLOAD CSV WITH HEADERS FROM $folder + '/{file}' AS row\n"
+        f"CALL (row) {{{body}\n}} IN TRANSACTIONS OF 10000 ROWS;"
+    )
