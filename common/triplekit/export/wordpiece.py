@@ -5,15 +5,18 @@ training used. So the table of what each character becomes is read off the run's
 the WordPiece search is tensorflow-text's.
 """
 
+import importlib.util
+import logging
 import sys
 import unicodedata
 from typing import NamedTuple
 
 import tensorflow as tf
-import tensorflow_text
 from tokenizers import models, normalizers, pre_tokenizers
 
 from triplekit.text.tokenizer import Tokenizer
+
+logger = logging.getLogger(__name__)
 
 _BLOCK = 256
 _SURROGATES = range(0xD800, 0xE000)
@@ -29,6 +32,13 @@ class GraphTokens(NamedTuple):
 
 
 def has_graph_form(tokenizer: Tokenizer) -> bool:
+    """Whether `GraphWordPiece` can stand in for the tokenizer, on this system."""
+    if importlib.util.find_spec("tensorflow_text") is None:
+        logger.warning(
+            "A SavedModel that takes text needs tensorflow-text, which is not installed and has "
+            "no build for Windows. To get one, export on Linux, on macOS or in WSL."
+        )
+        return False
     backend = tokenizer.backend
     return (
         isinstance(backend.model, models.WordPiece)
@@ -39,7 +49,15 @@ def has_graph_form(tokenizer: Tokenizer) -> bool:
 
 
 class GraphWordPiece(tf.Module):
+    """Texts to token ids and their offsets.
+
+    Args:
+        tokenizer: One for which `has_graph_form` holds.
+    """
+
     def __init__(self, tokenizer: Tokenizer) -> None:
+        import tensorflow_text  # Nothing else needs it.
+
         super().__init__()
         backend = tokenizer.backend
         model = backend.model
@@ -54,6 +72,7 @@ class GraphWordPiece(tf.Module):
             unknown_token=model.unk_token,
             no_pretokenization=True,
         )
+        self._splitter = tensorflow_text.WhitespaceTokenizer()
         self._forms = _table(_changed_characters(tokenizer), tf.string, _UNCHANGED)
         accents = (
             point for point in range(sys.maxunicode + 1) if unicodedata.category(chr(point)) == "Mn"
@@ -68,9 +87,7 @@ class GraphWordPiece(tf.Module):
         forms = tf.where(forms == _UNCHANGED, tf.strings.unicode_split(text, "UTF-8").values, forms)
         normalized = tf.strings.reduce_join(points.with_values(forms), axis=1)  # [B]
 
-        words, word_starts, word_ends = tensorflow_text.WhitespaceTokenizer().tokenize_with_offsets(
-            normalized
-        )
+        words, word_starts, word_ends = self._splitter.tokenize_with_offsets(normalized)
         is_too_long = tf.strings.length(words.values, "UTF8_CHAR") > self._longest_word
         unknown_word = "x" * (4 * self._longest_word + 1)  # Past `max_bytes_per_word`.
         searched = tf.where(is_too_long, unknown_word, words.values)
