@@ -1,4 +1,4 @@
-"""Tiny backbones with random weights, in the Hugging Face layout, so that tests need no download."""
+"""Tiny backbones with random weights, in the Hugging Face layout, so tests need no download."""
 
 import json
 

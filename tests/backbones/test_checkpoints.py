@@ -190,3 +190,12 @@ def test_a_run_that_records_no_epsilon_keeps_that_of_keras_hub():
     assert build_backbone(description).transformer_layers[0].layer_norm_epsilon == 0.1
     del description["layer_norm_epsilon"]
     assert build_backbone(description).transformer_layers[0].layer_norm_epsilon == 1e-5
+
+
+def test_robertas_positions_start_after_its_padding_id(altered):
+    usual = load_backbone(str(CHECKPOINTS / "roberta-without-prefix"), 0.0)
+    shifted = load_backbone(str(altered("roberta-without-prefix", pad_token_id=0)), 0.0)
+    np.testing.assert_array_equal(
+        shifted.embeddings.position_embedding.position_embeddings[1:],
+        usual.embeddings.position_embedding.position_embeddings,
+    )

@@ -1,11 +1,11 @@
 """BERT as Google published it: bert_config.json, bert_model.ckpt and vocab.txt."""
 
+import importlib
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import tensorflow as tf
 
 from triplekit.errors import InputError
 
@@ -16,6 +16,8 @@ def read_google_checkpoint(folder: Path) -> Iterator[tuple[str, np.ndarray]]:
     Args:
         folder: Google's archive, unpacked.
     """
+    # Backbones are built with Keras alone, on any backend. Only this format needs TensorFlow.
+    tf = importlib.import_module("tensorflow")
     prefix = folder / "bert_model.ckpt"
     try:
         reader = tf.train.load_checkpoint(str(prefix))

@@ -63,7 +63,10 @@ def describe(backbone: str) -> dict[str, Any]:
         description[argument] = value
     if "roberta" in family:
         # Its positions are counted from just after the padding token's id.
-        description["max_sequence_length"] -= config.get("pad_token_id", 1) + 1
+        padding_id = config.get("pad_token_id")
+        if padding_id is None:
+            padding_id = 1
+        description["max_sequence_length"] -= padding_id + 1
     description["layer_norm_epsilon"] = _DEFAULT_EPSILON
     if family != "distilbert":  # Which has no such setting.
         description["layer_norm_epsilon"] = config.get("layer_norm_eps", _DEFAULT_EPSILON)

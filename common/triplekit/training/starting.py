@@ -1,8 +1,11 @@
 """The network that a run starts from."""
 
 import logging
+from collections.abc import Callable
+from typing import Any
 
 import keras
+import tensorflow as tf
 
 from triplekit.backbones.building import build_backbone, load_backbone
 from triplekit.backbones.checkpoint import pinned
@@ -42,9 +45,21 @@ def _starting_backbone(plan: Plan, dropout: float) -> keras.Model:
     recipe = plan.recipe
     if config.backbone["family"] != LSTM:
         name = pinned(config.training["backbone"], config.training.get("backbone_revision"))
-        return load_backbone(name, dropout)
+        with tf.variable_creator_scope(_create_blank):
+            return load_backbone(name, dropout)
     backbone = build_backbone(config.backbone, dropout)
     if recipe.word_vectors:
         table = backbone.token_embedding.embeddings
         table.assign(with_word_vectors(table.numpy(), plan.tokenizer, recipe.word_vectors))
     return backbone
+
+
+def _create_blank(create: Callable[..., tf.Variable], **arguments: Any) -> tf.Variable:
+    """Starts a matrix at zero. Drawing random values takes longer than loading the real ones."""
+    initializer = arguments["initial_value"]
+    if callable(initializer):
+        with tf.Graph().as_default():  # In a graph it gives its shape without computing.
+            values = tf.convert_to_tensor(initializer())
+        if values.shape.rank > 1:
+            arguments["initial_value"] = tf.zeros(values.shape, values.dtype)
+    return create(**arguments)
