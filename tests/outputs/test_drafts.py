@@ -57,6 +57,11 @@ def test_a_file_that_appears_meanwhile_is_not_replaced():
     assert Path("out.jsonl").read_text() == "mine"
 
 
+def test_a_failure_leaves_no_folder():
+    assert main(["convert", "absent.jsonl", "--out", "new/folder/out.jsonl"]) == 1
+    assert listing() == ["in.jsonl"]
+
+
 def test_a_link_is_written_through():
     Path("link.jsonl").symlink_to("in.jsonl")
     with writing("link.jsonl", JSON_LINES, overwrite=True) as draft:

@@ -7,8 +7,7 @@ place of the old run's files when it has finished.
 import logging
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 
 from triplekit.errors import InputError
 from triplekit.files import PathLike, clear_abandoned_drafts, locked
@@ -106,16 +105,5 @@ def claimed_run(out: PathLike, *, resume: bool, overwrite: bool) -> Iterator[Des
     run = RunFolder(output_path(out))
     if not run.is_run():
         check_folder_name(run.path, "a run")
-    with _removing_if_unused(run.path), locked(run.path / ".lock", run.path):
+    with locked(run.path / ".lock", run.path):
         yield Destination(run, resume=resume, overwrite=overwrite)
-
-
-@contextmanager
-def _removing_if_unused(folder: Path) -> Iterator[None]:
-    missing = [path for path in (folder, *folder.parents) if not path.exists()]
-    try:
-        yield
-    finally:
-        with suppress(OSError):  # A folder that is not empty stays.
-            for path in missing:
-                path.rmdir()
