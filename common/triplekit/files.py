@@ -125,14 +125,13 @@ def locked(lock_path: Path, name: Path, *, wait: float = 0) -> Iterator[None]:
     """Holds a lock that ends with the process, and removes its file afterwards.
 
     Args:
-        lock_path: The lock's file. Missing folders are made, and removed again if they stay empty.
+        lock_path: The lock's file. Missing folders are made.
         name: What the lock guards, for the message.
         wait: The seconds to wait for another holder before raising `InputError`.
     """
-    missing_folders = [folder for folder in lock_path.parents if not folder.exists()]
+    lock_path.parent.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(lock_path, timeout=wait)
     try:
-        lock_path.parent.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except filelock.Timeout:
         raise InputError(
@@ -147,9 +146,6 @@ def locked(lock_path: Path, name: Path, *, wait: float = 0) -> Iterator[None]:
         with suppress(OSError):
             lock_path.unlink()
         lock.release()
-        with suppress(OSError):  # A folder that is not empty stays.
-            for folder in missing_folders:
-                folder.rmdir()
 
 
 def make_ready(new: Path, old: Path) -> None:

@@ -6,7 +6,7 @@ never replaced, and a suffix is true to its content.
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -131,10 +131,22 @@ def claimed(out: Path, kind: Kind, inputs: Iterable[PathLike] = ()) -> Iterator[
     kind.check(out)
     clear_abandoned_drafts(out.resolve().parent)
     draft = Draft(out, wait=0.1)  # Another command may hold the lock just to clear drafts.
-    with draft.opened() as path:
+    with leaving_no_empty_folder(out.parent), draft.opened() as path:
         if isinstance(kind, FolderKind):
             path.mkdir()
         yield draft
+
+
+@contextmanager
+def leaving_no_empty_folder(folder: Path) -> Iterator[None]:
+    """If the block has to make `folder` or its parents, and they stay empty, they are removed."""
+    missing = [path for path in (folder, *folder.parents) if not path.exists()]
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # A folder that is not empty stays.
+            for path in missing:
+                path.rmdir()
 
 
 def check_folder_name(out: Path, name: str, suffixes: tuple[str, ...] = ()) -> None:

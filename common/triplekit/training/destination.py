@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 from triplekit.errors import InputError
 from triplekit.files import PathLike, clear_abandoned_drafts, locked
-from triplekit.outputs import check_folder_name, output_path
+from triplekit.outputs import check_folder_name, leaving_no_empty_folder, output_path
 from triplekit.storage import RunFolder
 
 logger = logging.getLogger(__name__)
@@ -105,5 +105,5 @@ def claimed_run(out: PathLike, *, resume: bool, overwrite: bool) -> Iterator[Des
     run = RunFolder(output_path(out))
     if not run.is_run():
         check_folder_name(run.path, "a run")
-    with locked(run.path / ".lock", run.path):
+    with leaving_no_empty_folder(run.path), locked(run.path / ".lock", run.path):
         yield Destination(run, resume=resume, overwrite=overwrite)
