@@ -10,15 +10,15 @@ from triplekit.data.spans import Mention
 
 
 def _labels(item: Json) -> Iterator[Label | Mention]:
-    listed = {}
+    types: dict[object, str | None] = {}  # By span, or by name where there is none.
     for entity in fields.objects(item, "entity_list"):
         name = fields.name(entity, "text")
         span = fields.span(entity, "char_span")
-        listed[name, span] = Mention(name, *span, fields.optional_name(entity, "type"))
-        yield listed[name, span]
+        type_ = types[name if None in span else span] = fields.optional_name(entity, "type")
+        yield Mention(name, *span, type_)
 
     def mention(name: str, span: tuple[int | None, int | None]) -> Mention:
-        return listed.get((name, span)) or Mention(name, *span)
+        return Mention(name, *span, types.get(name if None in span else span))
 
     for relation in fields.objects(item, "relation_list"):
         subject = mention(fields.name(relation, "subject"), fields.span(relation, "subj_char_span"))
