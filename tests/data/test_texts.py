@@ -146,5 +146,5 @@ def test_what_is_read_is_said_once_for_a_folder(save, tmp_path, caplog):
     assert [message.removeprefix(f"{tmp_path}: ") for message in caplog.messages] == [
         'reading the texts from the column "Story", under line 1.',
         'reading the texts from "story".',
-        'reading each document whole, since it has no column "story".',
+        "reading each .txt file as one document, without --column.",
     ]

@@ -3,18 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, NamedTuple
 
-from triplekit.data.sources import (
-    BrokenRecord,
-    Rejected,
-    Source,
-    UnreadableFile,
-    check_decoded,
-    check_length,
-    reading_at,
-)
+from triplekit.data import sources
+from triplekit.data.sources import BrokenRecord, Rejected, Source, UnreadableFile
 
 JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 
@@ -42,22 +35,14 @@ def looks_like_json(source: Source) -> bool:
 def read_items(source: Source) -> Iterator[Item | Rejected]:
     """JSON Lines goes on after a broken line. An array cannot, and raises."""
     items = _read_lines(source) if _is_one_a_line(source) else _read_values(source)
-    first = list(islice(items, 1))
-    if first and isinstance(first[0], Item) and (records := _unwrap(first[0].value)):
-        first.extend(islice(items, 1))
-        if len(first) == 1:  # Only the file's sole object can be a wrapper.
-            for number, value in enumerate(records, 1):
-                yield Item(f"{source.name}, record {number}", value, json.dumps(value))
-            return
-    yield from chain(first, items)
-
-
-def _unwrap(value: Any) -> list[Any]:
-    """The records inside {"records": [...]}, which the server answers with, or {"data": [...]}."""
-    match value:
-        case {"records": [dict(), *_] as records} | {"data": [dict(), *_] as records}:
-            return [] if "text" in value else records
-    return []
+    for item in items:
+        match item:
+            # What the server answers with.
+            case Item(value={"records": list(records), **others}) if not others:
+                for number, value in enumerate(records, 1):
+                    yield Item(f"{item.place}, item {number}", value, json.dumps(value))
+            case _:
+                yield item
 
 
 def _is_one_a_line(source: Source) -> bool:
@@ -74,7 +59,7 @@ def _read_lines(source: Source) -> Iterator[Item | Rejected]:
     for number, line in source.lines():
         if raw := line.strip().removeprefix("\ufeff"):
             try:
-                check_decoded(raw)
+                sources.check_decoded(raw)
                 yield Item(source.place(number), _DECODER.decode(raw), raw)
             except (BrokenRecord, ValueError, RecursionError) as error:
                 yield Rejected(source.place(number), _describe(error), raw)
@@ -129,9 +114,9 @@ class _Stream:
             self._advance(getattr(error, "pos", self._position))
             raise UnreadableFile(self._source.place(self.line), _describe(error)) from error
         raw = self._text[self._position : end]
-        check_length(len(raw), "record", place)
-        with reading_at(place):
-            check_decoded(raw)
+        sources.check_length(len(raw), "record", place)
+        with sources.reading_at(place):
+            sources.check_decoded(raw)
         self._advance(end)
         return Item(place, value, raw)
 
@@ -151,7 +136,7 @@ class _Stream:
 
     def _read_more(self) -> bool:
         unread = len(self._text) - self._position
-        check_length(unread, "record", self._source.place(self.line))
+        sources.check_length(unread, "record", self._source.place(self.line))
         if more := self._source.file.read(max(_BLOCK, unread)):  # Doubling keeps it linear.
             self._text = self._text[self._position :] + more
             self._position = 0

@@ -16,8 +16,7 @@ from pathlib import Path
 from typing import IO
 
 from triplekit.errors import InputError
-from triplekit.files import COMPRESSIONS, compressed, open_for_writing  # noqa: F401
-from triplekit.files import content_suffix as suffix_of  # noqa: F401
+from triplekit.files import COMPRESSIONS
 from triplekit.records import MAX_CHARACTERS
 
 STANDARD_INPUT = "-"

@@ -131,17 +131,18 @@ def _read_file(file: TextFile, column: str | None) -> Results:
         yield from _read_items(parquet.read_items(file.path, choose), file, column)
         return
     with open_source(file.path) as source:
-        # A document's suffix is trusted, unless --column says that there are records in it.
-        may_hold_records = column or suffix not in _DOCUMENT_SUFFIXES
+        # A document's suffix is trusted, unless the file was named together with --column.
+        needs_column = column and not file.folder
+        may_hold_records = needs_column or suffix not in _DOCUMENT_SUFFIXES
         if suffix in JSON_SUFFIXES or (may_hold_records and looks_like_json(source)):
             yield from _read_items(read_items(source), file, column)
         elif may_hold_records and (header := _find_header(source, suffix, column)):
             yield from _read_table(source, header, file, column)
-        elif suffix in TABLE_SUFFIXES or (column and not file.folder):
+        elif suffix in TABLE_SUFFIXES or needs_column:
             raise UnreadableFile(source.name, columns.no_text(column, f"({source.describe()})"))
         else:
             if column:
-                file.say(f'reading each document whole, since it has no column "{column}"')
+                file.say(f"reading each {suffix} file as one document, without --column")
             is_piped = str(file.path) == STANDARD_INPUT
             id = None if is_piped else document_id(file.path, file.root)
             yield Record(source.document(), id=id, place=source.name)

@@ -154,15 +154,6 @@ def write_errors(
                 print(json.dumps(line, ensure_ascii=False), file=file)
 
 
-def may_hold_errors(path: Path) -> bool:
-    """Whether `write_errors` would destroy nothing but its own earlier output."""
-    if not path.is_file():
-        return not path.is_dir()
-    opening = b'{"place": '
-    with path.open("rb") as file:
-        return file.read(len(opening)) in (opening, b"")
-
-
 def _mistakes(
     record: Record, triples: Sequence[Triple], match: str
 ) -> tuple[list[Report], list[Report]]:

@@ -10,6 +10,7 @@ from pathlib import Path
 import duckdb
 
 from triplekit.errors import TriplekitError
+from triplekit.files import scratch_folder
 from triplekit.graph.options import DEFAULT_MEMORY_GB
 from triplekit.graph.reading import load_statements
 
@@ -90,9 +91,9 @@ def merged_graph(
         "autoload_known_extensions": False,
     }
     with (
-        tempfile.TemporaryDirectory(prefix="triplekit-graph-") as folder,
+        scratch_folder() as folder,
         # It spills beside its file.
-        duckdb.connect(Path(folder, "graph.duckdb"), config=settings) as database,
+        duckdb.connect(folder / "graph.duckdb", config=settings) as database,
     ):
         try:
             database.execute("SET enable_progress_bar = false")  # It prints to standard output.
@@ -103,7 +104,7 @@ def merged_graph(
         except duckdb.OutOfMemoryException as error:
             raise TriplekitError(
                 f"the merge needs more than {memory_gb:g} GB of memory, or more room in "
-                f"{Path(folder).parent}. Raise --memory, or set TMPDIR to a larger disk."
+                f"{tempfile.gettempdir()}. Raise --memory, or set TMPDIR to a larger disk."
             ) from error
         except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
             raise TriplekitError(str(error).splitlines()[0]) from error

@@ -8,7 +8,6 @@ is in the plain form that `predict` writes, which leaves nothing to interpret.
 import glob
 import json
 import logging
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -22,7 +21,7 @@ from triplekit.data.json_items import JSON_SUFFIXES, Item, read_items
 from triplekit.data.sources import BrokenRecord, open_source, reading_at, unbroken
 from triplekit.data.spans import Mention
 from triplekit.errors import InputError
-from triplekit.files import content_suffix
+from triplekit.files import content_suffix, scratch_folder
 
 logger = logging.getLogger(__name__)
 
@@ -135,8 +134,8 @@ def load_statements(database: duckdb.DuckDBPyConnection, shards: dict[str, Path]
     """Creates the table from what `find_shards` gave."""
     columns = ", ".join(f"{name} {type_}" for name, type_ in _COLUMNS.items())
     database.execute(f"CREATE TABLE statements ({columns}); {_MACROS}")
-    with tempfile.TemporaryDirectory(prefix="triplekit-graph-") as folder:
-        rows_path = Path(folder, "rows.jsonl")
+    with scratch_folder() as folder:
+        rows_path = folder / "rows.jsonl"
         with rows_path.open("w", encoding="ascii") as rows:
             for name, path in tqdm(shards.items(), unit="file", delay=2, leave=False, disable=None):
                 if not _insert_if_plain(database, name, path):
