@@ -97,17 +97,17 @@ def test_match_and_training_data(score):
 
 def test_the_errors_file_may_replace_an_earlier_one(score):
     for predictions, missed in [([ANN | {"triples": []}, BOB], ["Ann Lee"]), ([ANN, BOB], [])]:
-        code, out, _ = score([ANN, BOB], predictions, "--errors", "errors.jsonl", "--by-relation")
+        flags = ["--errors", "errors.jsonl", "--overwrite", "--by-relation"]
+        code, out, _ = score([ANN, BOB], predictions, *flags)
         lines = Path("errors.jsonl").read_text().splitlines()
         assert code == 0 and "home" in out
         assert [json.loads(line)["missed"][0]["subject"]["text"] for line in lines] == missed
 
 
 @pytest.mark.parametrize("target", ["gold.jsonl", "./predictions.jsonl", "."])
-def test_the_errors_file_replaces_nothing_else(score, capsys, target):
-    with pytest.raises(SystemExit):
-        score([ANN], [ANN], "--errors", target)
-    assert "name a new file" in capsys.readouterr().err
+def test_the_errors_file_replaces_nothing_else(score, target):
+    code, _, messages = score([ANN], [ANN], "--errors", target, "--overwrite")
+    assert code == 1 and "would replace the input" in messages
     assert (
         json.loads(Path("gold.jsonl").read_text())
         == json.loads(Path("predictions.jsonl").read_text())

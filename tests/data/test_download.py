@@ -81,7 +81,7 @@ def test_a_bad_transfer_leaves_nothing(server, tmp_path, split, reply, cause):
     server.reply = reply
     with pytest.raises(DownloadError, match=cause):
         find_split("nyt", split)
-    assert list((tmp_path / "nyt").iterdir()) == []
+    assert list(tmp_path.glob("nyt/*")) == []
 
 
 def test_offline_the_message_says_which_files_to_put_where(tmp_path, monkeypatch):

@@ -47,7 +47,7 @@ def statements(*paths):
 
 
 def merge(source, **options):
-    build_graph(source, "g.graphml", **options)
+    build_graph(source, "g.graphml", overwrite=True, **options)
     return nx.read_graphml("g.graphml")
 
 
@@ -148,7 +148,7 @@ def test_output_is_the_same_in_any_order_and_however_the_file_was_saved(predicti
     predictions.write_bytes(
         b"\xef\xbb\xbf" + b"\n".join(reversed(lines)).replace(b"\n", b"\r\n").rstrip()
     )
-    build_graph(predictions, out, format=format)
+    build_graph(predictions, out, format=format, overwrite=True)
     assert contents(Path(out)) == first
 
 
@@ -259,7 +259,7 @@ def test_a_broken_file_is_named(name, content, message, as_if_large):
         ("p.jsonl --out g.ttl --memory 0", "gigabytes"),
         ("p.jsonl --out p.jsonl --format rdf", "would replace the input"),
         (". --out link.ttl", "would replace the input"),
-        ("p.jsonl --out p.jsonl --format neo4j", "is a file"),
+        ("p.jsonl --out other/notes.txt --format neo4j", "is a file"),
         ("p.jsonl --out other --format rdf", "is a folder"),
         ("p.jsonl --out other --format neo4j", "holds other files"),
     ],
@@ -268,7 +268,7 @@ def test_mistakes_are_refused_and_lose_nothing(predictions, words, message, caps
     Path("other").mkdir()
     Path("other/notes.txt").write_text("mine")
     Path("link.ttl").symlink_to(predictions)
-    assert main(["graph", *words.split()]) == 1
+    assert main(["graph", *words.split(), "--overwrite"]) == 1
     assert message in capsys.readouterr().err
     assert (predictions.read_bytes(), contents(Path("other"))) == (line(), {"notes.txt": b"mine"})
 
@@ -284,7 +284,7 @@ def test_an_interrupted_run_leaves_the_old_output_alone(predictions, format, mon
     predictions.write_bytes(line("Cy"))
     monkeypatch.setitem(building._WRITERS, format, write_then_stop)
     with pytest.raises(KeyboardInterrupt):
-        build_graph(predictions, "g", format=format)
+        build_graph(predictions, "g", format=format, overwrite=True)
     assert contents(Path("g")) == before
     assert sorted(path.name for path in Path().iterdir()) == ["g", "p.jsonl"]
 
