@@ -72,7 +72,6 @@ def paper_settings(dataset: str | None, backbone: str | None) -> dict[str, Any]:
         "pair_dropout": 0.1,
         "epochs": 200,
         "batch_size": 6 if dataset in ("webnlg", "webnlg_star") else 8,
-        "batch_tokens": 800,
         "max_length": 100,
         "mentions": "first",
         **NO_AUGMENTING,

@@ -5,7 +5,8 @@ from typing import Any
 import keras
 from keras import ops
 
-from triplekit.modeling.layers import ConfiguredLayer, PairMatcher
+from triplekit.modeling.dropout import Dropout
+from triplekit.modeling.layers import ConfiguredLayer, PairMatcher, WindowLayer
 from triplekit.modeling.tensors import (
     DISTANCE_BUCKETS,
     IMPOSSIBLE,
@@ -61,7 +62,7 @@ class HornsScorer(ConfiguredLayer):
             **kwargs,
         )
         self.autocast = False  # The running sums must stay float32.
-        self.drop = keras.layers.Dropout(dropout, name="dropout")
+        self.drop = Dropout(dropout, name="dropout")
 
     def build(self, heads_shape: tuple) -> None:
         width, relations = heads_shape[-1], self.relation_count
@@ -155,20 +156,30 @@ class HornsScorer(ConfiguredLayer):
 
 
 @keras.saving.register_keras_serializable("onerel")
-class CueCounter(ConfiguredLayer):
+class CueCounter(WindowLayer):
     """Running sums of how strongly the tokens show each learned cue. Two of them differ by what stands between."""
 
     def __init__(self, cue_count: int, **kwargs: Any) -> None:
         super().__init__({"cue_count": cue_count}, **kwargs)
         self.cues = keras.layers.Dense(cue_count, bias_initializer=prior_bias(0.02), name="cues")
 
-    def call(self, tokens: Tensor) -> Tensor:
-        """[B, L, H] -> [B, L, C], in float32, since 16 bits would lose the differences."""
-        return ops.cumsum(ops.softplus(ops.cast(self.cues(tokens), "float32")), axis=1)
+    def build(self, tokens_shape: tuple) -> None:
+        self.cues.build(tokens_shape)
+
+    def project(self, tokens: Tensor) -> Tensor:
+        """In float32, since 16 bits would lose the differences between the sums."""
+        return ops.softplus(ops.cast(self.cues(tokens), "float32"))
+
+    def combine(self, projected: Tensor, padding_mask: Tensor | None = None) -> Tensor:
+        """[B, L, C]"""
+        return ops.cumsum(projected, axis=1)
+
+    def compute_output_spec(self, tokens: Tensor, padding_mask: Tensor | None = None) -> Tensor:
+        return keras.KerasTensor((*tokens.shape[:2], self.cue_count), "float32")
 
 
 @keras.saving.register_keras_serializable("onerel")
-class PairScreen(ConfiguredLayer):
+class PairScreen(WindowLayer):
     """A cheap logit for every pair, that it holds some horn. The decoder scores in full only the pairs that pass."""
 
     def __init__(self, end_shift: int = 0, **kwargs: Any) -> None:
@@ -178,15 +189,27 @@ class PairScreen(ConfiguredLayer):
         )
         self.matcher = PairMatcher(1, 128, name="matcher")
 
-    def call(self, tokens: Tensor, padding_mask: Tensor) -> Tensor:
-        """[B, L, H] -> [B, L, L]"""
-        roles = self.roles(tokens)
-        logits = roles[:, :, None, 0] + roles[:, None, :, 1] + self.matcher(tokens)[:, 0]
+    def build(self, tokens_shape: tuple) -> None:
+        self.roles.build(tokens_shape)
+        self.matcher.build(tokens_shape)
+
+    def project(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        return self.roles(tokens), self.matcher.project(tokens)
+
+    def combine(self, projected: tuple[Tensor, Tensor], padding_mask: Tensor) -> Tensor:
+        """[B, L, L] logits."""
+        roles, vectors = projected
+        matches = self.matcher.combine(vectors)[:, 0]
+        logits = roles[:, :, None, 0] + roles[:, None, :, 1] + matches
         return ops.where(pair_mask(padding_mask, self.end_shift), logits, IMPOSSIBLE)
+
+    def compute_output_shape(self, tokens_shape: tuple) -> tuple:
+        batch, length, _ = tokens_shape
+        return (batch, length, length)
 
 
 @keras.saving.register_keras_serializable("onerel")
-class SpanChecker(ConfiguredLayer):
+class SpanChecker(WindowLayer):
     """Given the first token of a subject, or the last of an object, which tokens can be its other end.
 
     When a text names an entity twice, the horns may each choose another mention. Joined by nearness alone, they would
@@ -200,6 +223,19 @@ class SpanChecker(ConfiguredLayer):
         )
         self.matcher = PairMatcher(2, name="matcher")
 
-    def call(self, tokens: Tensor) -> Tensor:
-        """[B, L, H] -> [B, 2 roles, L, L] logits."""
-        return ops.transpose(self.ends(tokens), (0, 2, 1))[:, :, None] + self.matcher(tokens)
+    def build(self, tokens_shape: tuple) -> None:
+        self.ends.build(tokens_shape)
+        self.matcher.build(tokens_shape)
+
+    def project(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        return self.ends(tokens), self.matcher.project(tokens)
+
+    def combine(
+        self, projected: tuple[Tensor, Tensor], padding_mask: Tensor | None = None
+    ) -> Tensor:
+        """[B, 2 roles, L, L] logits."""
+        ends, vectors = projected
+        return ops.transpose(ends, (0, 2, 1))[:, :, None] + self.matcher.combine(vectors)
+
+    def compute_output_shape(self, tokens_shape: tuple) -> tuple:
+        return self.matcher.compute_output_shape(tokens_shape)

@@ -28,66 +28,52 @@ class OneRel(TripleNetwork):
         type_count: int = 0,
         name: str = "onerel",
     ) -> None:
-        pair_dim, tag_count = (
-            config.pair_dim or 3 * backbone.hidden_dim,
-            4 if config.tags == "softmax" else 3,
-        )
-        self.dropout = keras.layers.Dropout(config.head_dropout, name="head_dropout")
-        self.head_projection = keras.layers.Dense(pair_dim, use_bias=False, name="head_projection")
-        self.tail_projection = keras.layers.Dense(pair_dim, use_bias=False, name="tail_projection")
+        pair_dim = config.pair_dim or 3 * backbone.hidden_dim
         cue_count = 0 if config.linear_scorer else config.context_dim
-        self.counter = CueCounter(cue_count, name="cue_counter") if cue_count else None
-        self.screen = (
-            PairScreen(config.end_shift, name="pair_screen") if config.pair_screen else None
-        )
-        self.checker = SpanChecker(name="span_checker") if config.span_check else None
-        self.miner = (
-            HardPairs(config.hard_negatives, name="hard_pairs") if config.hard_negatives else None
-        )
+        heads = {
+            "heads": keras.layers.Dense(pair_dim, use_bias=False, name="head_projection"),
+            "tails": keras.layers.Dense(pair_dim, use_bias=False, name="tail_projection"),
+        }
+        weights = {"horns_loss": 1.0}
+        if cue_count:
+            heads["cues"] = CueCounter(cue_count, name="cue_counter")
+        if config.pair_screen:
+            heads["screen_logits"] = PairScreen(config.end_shift, name="pair_screen")
+            weights["screen_loss"] = 1.0
+        if config.span_check:
+            heads["span_logits"] = SpanChecker(name="span_checker")
+            weights["span_loss"] = 1.0
+        self.miner = None
+        if config.hard_negatives:
+            self.miner = HardPairs(config.hard_negatives, name="hard_pairs")
         self.scorer = HornsScorer(
             relation_count,
-            tag_count,
-            config.pair_features,
-            config.pair_dropout,
-            config.linear_scorer,
-            cue_count,
+            tag_count=4 if config.tags == "softmax" else 3,
+            pair_features=config.pair_features,
+            dropout=config.pair_dropout,
+            linear=config.linear_scorer,
+            cue_count=cue_count,
             name="horns_scorer",
         )
-        has_term = {
-            "horns_loss": True,
-            "screen_loss": config.pair_screen,
-            "span_loss": config.span_check,
-        }
-        weights = {name: 1.0 for name, is_used in has_term.items() if is_used}
         super().__init__(
             backbone,
             config,
             relation_count,
             type_count,
+            heads=heads,
             sample_width=2,
             term_weights=weights,
             name=name,
         )
 
-    def read_tokens(self, tokens: Tensor, padding_mask: Tensor) -> Tensors:
-        tokens = self.dropout(tokens)
-        encoded = {"heads": self.head_projection(tokens), "tails": self.tail_projection(tokens)}
-        if self.counter:
-            encoded["cues"] = self.counter(tokens)
-        if self.screen:
-            encoded["screen_logits"] = self.screen(tokens, padding_mask)
-        if self.checker:
-            encoded["span_logits"] = self.checker(tokens)
-        return encoded
-
-    def score_samples(self, encoded: Tensors, padding_mask: Tensor, samples: Tensor) -> Tensors:
+    def score_samples(
+        self, encoded: Tensors, padding_mask: Tensor, samples: Tensor, training: bool = False
+    ) -> Tensors:
         pairs = self.miner(samples, encoded["screen_logits"]) if self.miner else samples
-        return {
-            "pairs": pairs,
-            "horn_logits": self.scorer(
-                encoded["heads"], encoded["tails"], pairs, encoded.get("cues")
-            ),
-        }
+        logits = self.scorer(
+            encoded["heads"], encoded["tails"], pairs, encoded.get("cues"), training=training
+        )
+        return {"pairs": pairs, "horn_logits": logits}
 
     def loss_terms(self, outputs: Tensors, padding_mask: Tensor, triples: Tensor) -> Tensors:
         config, pairs, logits = (
@@ -108,13 +94,13 @@ class OneRel(TripleNetwork):
             terms = {
                 "horns_loss": binary_loss(labels, logits, real, per_positive=not config.dense_loss)
             }
-        if self.screen:
+        if config.pair_screen:
             tagged = targets.screen_targets(horns, ops.shape(padding_mask)[1])
             usable = pair_mask(padding_mask, config.end_shift)
             terms["screen_loss"] = binary_loss(
                 tagged, outputs["screen_logits"], usable, per_positive=True
             )
-        if self.checker:
+        if config.span_check:
             spans = targets.span_targets(triples, ops.shape(padding_mask)[1])
             asked = ops.logical_and(
                 ops.any(spans > 0, axis=-1, keepdims=True), text_mask(padding_mask)[:, None, None]
@@ -147,7 +133,7 @@ class OneRel(TripleNetwork):
         def score_pairs(pairs: Tensor) -> Tensor:
             row = pairs // length  # Counted through the batch, as `column` is.
             column = row - row % length + pairs % length
-            between = at("cues", column) - at("cues", row) if self.counter else None
+            between = at("cues", column) - at("cues", row) if "cues" in encoded else None
             logits = self.scorer.score(at("heads", row), at("tails", column), column - row, between)
             return decoding.horn_probabilities(logits)
 

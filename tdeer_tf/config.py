@@ -72,7 +72,6 @@ def paper_settings(dataset: str | None, backbone: str | None) -> dict[str, Any]:
         "joint_score": False,
         "epochs": 200,
         "batch_size": batch_size,
-        "batch_tokens": 120 * batch_size,
         "max_length": 120,
         "mentions": "first",
         **NO_AUGMENTING,

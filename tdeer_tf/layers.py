@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from triplekit.modeling.layers import ConfiguredLayer, PairMatcher
+from triplekit.modeling.layers import ConfiguredLayer, PairMatcher, WindowLayer
 from triplekit.modeling.tensors import (
     DISTANCE_BUCKETS,
     IMPOSSIBLE,
@@ -28,7 +28,7 @@ def span_mask(padding_mask: Tensor) -> Tensor:
 
 
 @keras.saving.register_keras_serializable("tdeer")
-class SpanTagger(ConfiguredLayer):
+class SpanTagger(WindowLayer):
     """Equations 3 and 4, for subjects and for objects, and the spans that the starts and ends form.
 
     With `span_matching` every (first, last) pair has a learned score, so entities may nest or share a start.
@@ -42,14 +42,29 @@ class SpanTagger(ConfiguredLayer):
         )
         self.matcher = PairMatcher(2, name="matcher") if span_matching else None
 
-    def call(self, tokens: Tensor, padding_mask: Tensor) -> tuple[Tensor, Tensor]:
-        """[B, L, H] -> logits of boundaries [B, 2 roles, 2 ends, L] and of spans [B, 2 roles, L, L]."""
-        logits = ops.transpose(self.boundaries(tokens), (0, 2, 1))
+    def build(self, tokens_shape: tuple) -> None:
+        self.boundaries.build(tokens_shape)
+        if self.matcher:
+            self.matcher.build(tokens_shape)
+
+    def project(self, tokens: Tensor) -> tuple[Tensor, ...]:
+        if self.matcher is None:
+            return (self.boundaries(tokens),)
+        return self.boundaries(tokens), self.matcher.project(tokens)
+
+    def combine(self, projected: tuple[Tensor, ...], padding_mask: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits of boundaries [B, 2 roles, 2 ends, L] and of spans [B, 2 roles, L, L]."""
+        logits = ops.transpose(projected[0], (0, 2, 1))
         boundaries = ops.stack([logits[:, :2], logits[:, 2:]], axis=1)
         if self.matcher is None:
             return boundaries, nearest_end_spans(boundaries, padding_mask)
-        spans = boundaries[:, :, 0, :, None] + boundaries[:, :, 1, None, :] + self.matcher(tokens)
+        matches = self.matcher.combine(projected[1])
+        spans = boundaries[:, :, 0, :, None] + boundaries[:, :, 1, None, :] + matches
         return boundaries, ops.where(span_mask(padding_mask), spans, IMPOSSIBLE)
+
+    def compute_output_shape(self, tokens_shape: tuple) -> tuple:
+        batch, length, _ = tokens_shape
+        return (batch, 2, 2, length), (batch, 2, length, length)
 
 
 def nearest_end_spans(boundaries: Tensor, padding_mask: Tensor) -> Tensor:
@@ -61,7 +76,7 @@ def nearest_end_spans(boundaries: Tensor, padding_mask: Tensor) -> Tensor:
 
 
 @keras.saving.register_keras_serializable("tdeer")
-class RelationDetector(ConfiguredLayer):
+class RelationDetector(WindowLayer):
     """Equation 6, on the first token as in the paper or, with "max" pooling, on the token that scores highest."""
 
     def __init__(self, relation_count: int, pooling: str = "max", **kwargs: Any) -> None:
@@ -73,12 +88,18 @@ class RelationDetector(ConfiguredLayer):
         prior = prior_bias(1 / (self.relation_count + 1))
         self.bias = self.add_weight((self.relation_count,), prior, name="per_relation_bias")
 
-    def call(self, tokens: Tensor, padding_mask: Tensor) -> Tensor:
-        """[B, L, H] -> [B, R] logits."""
+    def project(self, tokens: Tensor) -> Tensor:
+        """[B, L, R]: each token's logits."""
+        return ops.einsum("blh,rh->blr", tokens, self.kernel) + self.bias
+
+    def combine(self, projected: Tensor, padding_mask: Tensor) -> Tensor:
+        """[B, R] logits."""
         if self.pooling == "first":
-            return ops.einsum("bh,rh->br", tokens[:, 0], self.kernel) + self.bias
-        logits = ops.einsum("blh,rh->blr", tokens, self.kernel) + self.bias
-        return ops.max(ops.where(padding_mask[..., None] > 0, logits, IMPOSSIBLE), axis=1)
+            return projected[:, 0]
+        return ops.max(ops.where(padding_mask[..., None] > 0, projected, IMPOSSIBLE), axis=1)
+
+    def compute_output_shape(self, tokens_shape: tuple) -> tuple:
+        return (tokens_shape[0], self.relation_count)
 
 
 @keras.saving.register_keras_serializable("tdeer")

@@ -28,121 +28,94 @@ class TDEER(TripleNetwork):
         type_count: int = 0,
         name: str = "tdeer",
     ) -> None:
-        key_dim, value_dim = (
-            config.key_dim or backbone.hidden_dim,
-            config.value_dim or backbone.hidden_dim,
-        )
-        key_dim *= config.self_attention
-        self.dropout = keras.layers.Dropout(config.head_dropout, name="head_dropout")
-        self.tagger = SpanTagger(config.span_matching, name="span_tagger")
-        self.detector = (
-            RelationDetector(relation_count, config.relation_pooling, name="relation_detector")
-            if config.relation_detector
-            else None
-        )
-        width, rectified = 2 * key_dim + value_dim, config.attention == "rectified"
-        self.projection = keras.layers.Dense(width, use_bias=False, name="projection")
-        self.subject_projection = (
-            keras.layers.Dense(width, use_bias=False, name="subject_projection")
-            if rectified
-            else None
-        )
-        self.miner = (
-            HardQueries(config.hard_negatives, name="hard_queries")
-            if config.hard_negatives
-            else None
-        )
+        key_dim = (config.key_dim or backbone.hidden_dim) if config.self_attention else 0
+        value_dim = config.value_dim or backbone.hidden_dim
+        width = 2 * key_dim + value_dim
+        is_rectified = config.attention == "rectified"
+
+        heads = {"entity_logits": SpanTagger(config.span_matching, name="span_tagger")}
+        weights = {"entity_loss": config.entity_weight}  # Equation 13.
+        if config.relation_detector:
+            heads["relation_logits"] = RelationDetector(
+                relation_count, config.relation_pooling, name="relation_detector"
+            )
+            weights["relation_loss"] = config.relation_weight
+        weights["translation_loss"] = config.translation_weight
+        heads["projected"] = keras.layers.Dense(width, use_bias=False, name="projection")
+        if is_rectified:
+            heads["subject_projected"] = keras.layers.Dense(
+                width, use_bias=False, name="subject_projection"
+            )
+        self.miner = None
+        if config.hard_negatives:
+            self.miner = HardQueries(config.hard_negatives, name="hard_queries")
         self.translator = TranslatingAttention(
             relation_count,
             key_dim,
             value_dim,
-            2 if config.span_matching else 1,
-            rectified,
+            ends=2 if config.span_matching else 1,
+            rectified=is_rectified,
             name="translating_attention",
         )
-        weights = {  # Equation 13.
-            "entity_loss": config.entity_weight,
-            **({"relation_loss": config.relation_weight} if config.relation_detector else {}),
-            "translation_loss": config.translation_weight,
-        }
         super().__init__(
             backbone,
             config,
             relation_count,
             type_count,
+            heads=heads,
             sample_width=3,
             term_weights=weights,
             name=name,
         )
 
-    def read_tokens(self, tokens: Tensor, padding_mask: Tensor) -> Tensors:
-        tokens = self.dropout(tokens)
-        boundary_logits, span_logits = self.tagger(tokens, padding_mask)
-        projected = self.projection(tokens)
-        return {
-            "boundary_logits": boundary_logits,
-            "span_logits": span_logits,
-            **({"relation_logits": self.detector(tokens, padding_mask)} if self.detector else {}),
-            "projected": projected,
-            "subject_projected": self.subject_projection(tokens)
-            if self.subject_projection
-            else ops.copy(projected),
-        }
-
-    def score_samples(self, encoded: Tensors, padding_mask: Tensor, samples: Tensor) -> Tensors:
-        queries = (
-            self.miner(samples, encoded["span_logits"], encoded["relation_logits"])
-            if self.miner
-            else samples
-        )
-        logits = self.translator(
-            encoded["projected"], encoded["subject_projected"], padding_mask, queries
-        )
+    def score_samples(
+        self, encoded: Tensors, padding_mask: Tensor, samples: Tensor, training: bool = False
+    ) -> Tensors:
+        queries = samples
+        if self.miner:
+            _, span_logits = encoded["entity_logits"]
+            queries = self.miner(samples, span_logits, encoded["relation_logits"])
+        logits = self.translator(*_projections(encoded), padding_mask, queries)
         return {"queries": queries, "object_logits": logits}
 
     def loss_terms(self, outputs: Tensors, padding_mask: Tensor, triples: Tensor) -> Tensors:
         """Equations 5, 7 and 12."""
-        per_positive, length, inside = (
-            self.config.loss_per_positive,
-            ops.shape(padding_mask)[1],
-            text_mask(padding_mask),
-        )
+        length = ops.shape(padding_mask)[1]
+        inside = text_mask(padding_mask)
+
+        def loss(labels: Tensor, logits: Tensor, mask: Tensor) -> Tensor:
+            return binary_loss(labels, logits, mask, self.config.loss_per_positive)
+
         boundaries, spans = targets.entity_targets(triples, length)
-        entity_loss = binary_loss(
-            boundaries, outputs["boundary_logits"], inside[:, None, None], per_positive
-        )
+        boundary_logits, span_logits = outputs["entity_logits"]
+        entity_loss = loss(boundaries, boundary_logits, inside[:, None, None])
         if self.config.span_matching:
-            entity_loss += binary_loss(
-                spans, outputs["span_logits"], span_mask(padding_mask), per_positive
-            )
+            entity_loss += loss(spans, span_logits, span_mask(padding_mask))
         else:
             entity_loss *= 2  # Equation 5 adds the means over starts and over ends.
-        queries, object_logits = outputs["queries"], outputs["object_logits"]
-        objects = targets.object_targets(triples, queries, length)[..., : object_logits.shape[-1]]
-        asked = ops.logical_and(queries[:, :, 0, None, None] >= 0, inside[:, None, :, None])
-        terms = {
-            "entity_loss": entity_loss,
-            "translation_loss": binary_loss(objects, object_logits, asked, per_positive),
-        }
-        if self.detector:
+        terms = {"entity_loss": entity_loss}
+
+        if self.config.relation_detector:
             relations = targets.relation_targets(triples, self.relation_count)
-            terms["relation_loss"] = binary_loss(
-                relations, outputs["relation_logits"], padding_mask[:, :1], per_positive
-            )
+            is_window = padding_mask[:, :1]
+            terms["relation_loss"] = loss(relations, outputs["relation_logits"], is_window)
+
+        queries = outputs["queries"]
+        objects = targets.object_targets(triples, queries, length)[..., : self.translator.ends]
+        asked = ops.logical_and(queries[:, :, 0, None, None] >= 0, inside[:, None, :, None])
+        terms["translation_loss"] = loss(objects, outputs["object_logits"], asked)
         return terms
 
     def decode(self, encoded: Tensors, padding_mask: Tensor, threshold: Tensor) -> Decoded:
         def translate(windows: Tensor, queries: Tensor) -> Tensor:
-            whole = (encoded["projected"], encoded["subject_projected"], padding_mask)
-            return self.translator(
-                *(ops.take(tensor, windows, axis=0) for tensor in whole), queries[:, None]
-            )[:, 0]
+            whole_batch = (*_projections(encoded), padding_mask)
+            own_windows = [ops.take(tensor, windows, axis=0) for tensor in whole_batch]
+            return self.translator(*own_windows, queries[:, None])[:, 0]
 
         certain = ops.full((ops.shape(padding_mask)[0], self.relation_count), -IMPOSSIBLE)
         relation_logits = encoded.get("relation_logits", certain)
-        return decoding.decode(
-            self.config, encoded["span_logits"], relation_logits, translate, threshold
-        )
+        _, span_logits = encoded["entity_logits"]
+        return decoding.decode(self.config, span_logits, relation_logits, translate, threshold)
 
     def relation_vectors(self) -> Tensor:
         return self.translator.relations
@@ -152,9 +125,7 @@ class TDEER(TripleNetwork):
     ) -> TokenTable:
         """The paper's Figure 3."""
         query = ops.convert_to_tensor([[[*subject, relation]]])
-        logits, weights = self.translator.attend(
-            encoded["projected"], encoded["subject_projected"], padding_mask, query
-        )
+        logits, weights = self.translator.attend(*_projections(encoded), padding_mask, query)
         if weights is None:
             raise InputError(
                 "This run was trained with --no-self-attention, so it has no attention to draw."
@@ -173,3 +144,8 @@ class TDEER(TripleNetwork):
             {"attention weight": weights[0, 0]},
             answers,
         )
+
+
+def _projections(encoded: Tensors) -> tuple[Tensor, Tensor]:
+    """The tokens as the translating layer reads them, and as it reads a subject's."""
+    return encoded["projected"], encoded.get("subject_projected", encoded["projected"])

@@ -1,9 +1,11 @@
-"""The training settings that all models share, and how those left open follow from the data and the backbone."""
+"""The training settings that all models share, and how those left open are filled in."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from triplekit.errors import InputError
 from triplekit.settings import Settings, setting
 
 LSTM = "lstm"  # The one backbone that is not pretrained.
@@ -17,6 +19,11 @@ def default_backbone(dataset: str | None) -> str:
     return SMALL_BACKBONE if dataset == "demo" else DEFAULT_BACKBONE
 
 
+def can_pack(backbone: dict[str, Any]) -> bool:
+    """Whether a row may hold several windows. The LSTM's state would pass from one to the next."""
+    return backbone["family"] != LSTM
+
+
 @dataclass(frozen=True)
 class Recipe(Settings):
     epochs: int | None = setting(
@@ -26,9 +33,11 @@ class Recipe(Settings):
         0, "seeds the weights, the order, the negatives and the dev split", high=2**31 - 1
     )
     batch_size: int | None = setting(
-        None, "windows in a step (default: 16, or 8 below 2000 windows)", low=1
+        None, "windows in a step, on average (default: 8 to 32, by the data and the device)", low=1
     )
-    batch_tokens: int = setting(768, "batches of long windows shrink to this many tokens", low=1)
+    batch_tokens: int | None = setting(
+        None, "the most tokens in a step (default: 768, on a GPU 4096, or to fit the batch)", low=1
+    )
     max_length: int = setting(256, "tokens in a window; longer text is split, never cut", low=16)
     mentions: str = setting(
         "closest", "the mentions that a label without offsets means", choices=("closest", "first")
@@ -86,25 +95,51 @@ class Recipe(Settings):
         240.0, "time between the saves that --resume continues from"
     )
 
-    def fitted_to(self, windows: int, backbone: dict[str, Any]) -> Recipe:
-        """Fills in what was left open, from the number of training windows and the backbone."""
-        batch_size = self.batch_size or (8 if windows < 2000 else 16)
+    def fitted_to(self, lengths: Sequence[int], backbone: dict[str, Any], on_gpu: bool) -> Recipe:
+        """Fills in what was left open.
+
+        Args:
+            lengths: The tokens in each training window.
+            backbone: The backbone's description.
+            on_gpu: Whether the run starts on a GPU.
+        """
+        windows = len(lengths)
+        batch_size = self.batch_size or _usual_batch_size(windows, on_gpu)
         enough_steps = min(200, math.ceil(600 * batch_size / windows))
         epochs = self.epochs or max(10, min(30, round(300_000 / windows)), enough_steps)
+        if backbone["family"] == LSTM:
+            defaults = {"learning_rate": 4e-3, "backbone_dropout": 0.3}
+        else:
+            rate = min(1e-3, 6e-5 * (768 / backbone["hidden_dim"]) ** 2)
+            defaults = {"learning_rate": rate, "backbone_dropout": 0.1}
         warmup = min(1.0, epochs / 10) if self.warmup_epochs is None else self.warmup_epochs
-        is_lstm = backbone["family"] == LSTM
-        rate = 4e-3 if is_lstm else min(1e-3, 6e-5 * (768 / backbone["hidden_dim"]) ** 2)
-        return replace(
-            self,
-            batch_size=batch_size,
-            epochs=epochs,
-            learning_rate=self.learning_rate or rate,
-            backbone_dropout=(0.3 if is_lstm else 0.1)
-            if self.backbone_dropout is None
-            else self.backbone_dropout,
-            warmup_epochs=warmup,
-            decay_epochs=max(0, epochs - warmup)
-            if self.decay_epochs is None
-            else self.decay_epochs,
-            patience=self.patience or max(5, epochs // 2),
-        )
+        filled: dict[str, Any] = {
+            **defaults,
+            "batch_size": batch_size,
+            "batch_tokens": self._token_limit(sum(lengths) / windows, on_gpu),
+            "epochs": epochs,
+            "warmup_epochs": warmup,
+            "decay_epochs": max(0, epochs - warmup),
+            "patience": max(5, epochs // 2),
+        }
+        left_open = {name: value for name, value in filled.items() if getattr(self, name) is None}
+        return replace(self, **left_open)
+
+    def _token_limit(self, mean_length: float, on_gpu: bool) -> int:
+        """A `batch_size` that was given raises the default limit, and must fit a given one."""
+        needed = math.ceil((self.batch_size or 0) * mean_length)
+        if self.batch_tokens is None:
+            # Half as much again, for windows that are joined, and for the ends of rows.
+            return max(4096 if on_gpu else 768, needed * 3 // 2)
+        if needed > self.batch_tokens:
+            raise InputError(
+                f"--batch-size {self.batch_size} takes about {needed} tokens in a step, more than "
+                f"--batch-tokens {self.batch_tokens}. Raise that, or leave one of the two out."
+            )
+        return self.batch_tokens
+
+
+def _usual_batch_size(windows: int, on_gpu: bool) -> int:
+    if windows < 500:
+        return 8
+    return 32 if on_gpu and windows >= 20_000 else 16

@@ -26,7 +26,7 @@ class RunConfig:
     windowing: Windowing
     threshold: float
     training: dict[str, Any]
-    # The finished model's dev F1 at each precision. Empty if that was never measured.
+    # The finished model's dev F1 at each precision that keeps it. Empty if it was never measured.
     precision_scores: dict[str, float] = dataclasses.field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:

@@ -13,20 +13,22 @@ _NOISE = re.compile(r"I\d{4} |WARNING: All log messages before absl")
 
 def start_tensorflow() -> None:
     """Call this before importing anything that imports Keras."""
+    # Or TensorFlow takes nearly all of a GPU's memory. It reads this when it first uses the GPU.
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     if "tensorflow" not in sys.modules:
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-        # XLA does the heavy work. oneDNN would only keep memory for each new shape in the decoder, without a gain.
+        # XLA does the heavy work. oneDNN would only keep memory for each new shape in the decoder.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-        os.environ.setdefault(
-            "TF_CPU_ALLOCATOR_USE_BFC", "true"
-        )  # Or each step asks the system for its memory anew.
+        # Or each step asks the system for its memory anew.
+        os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
         os.environ["KERAS_BACKEND"] = "tensorflow"
         _import_quietly()
     import keras
 
     if keras.backend.backend() != "tensorflow":
         raise TriplekitError(
-            f"Keras runs on {keras.backend.backend()}. Set KERAS_BACKEND=tensorflow before importing it."
+            f"Keras runs on {keras.backend.backend()}. "
+            "Set KERAS_BACKEND=tensorflow before importing it."
         )
 
 

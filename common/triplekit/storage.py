@@ -31,10 +31,16 @@ class ArrayFile:
             self._file = safetensors.safe_open(path, "numpy", backend="pread")
 
     def __iter__(self) -> Iterator[tuple[str, np.ndarray]]:
+        return ((name, self.read(name)) for name in self.shapes())
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        """The shape of each array, by its name."""
+        names = self._file.keys()
+        return {name: tuple(self._file.get_slice(name).get_shape()) for name in names}
+
+    def read(self, name: str) -> np.ndarray:
         with self._explaining_damage():
-            names = self._file.keys()
-            for name in names:
-                yield name, self._file.get_tensor(name)
+            return self._file.get_tensor(name)
 
     def __str__(self) -> str:
         return str(self.path)

@@ -92,7 +92,7 @@ def test_token_ids_are_served_and_checked(loaded, exported):
 
 
 def test_an_existing_folder_is_not_replaced(trained_run):
-    with pytest.raises(InputError, match="not an empty folder"):
+    with pytest.raises(InputError, match="holds other files"):
         export(trained_run, trained_run)
 
 

@@ -69,5 +69,5 @@ def test_a_finished_run_shows_its_relations_in_the_projector(trained_run):
     assert (logs / "relation_names.tsv").read_text(
         encoding="utf-8"
     ).splitlines() == opened.config.relations
-    vectors = opened.load_network().network.relation_vectors()
+    vectors = opened.load_network().relation_vectors()
     np.testing.assert_allclose(np.loadtxt(logs / "relation_vectors.tsv"), vectors, atol=1e-5)

@@ -117,7 +117,7 @@ def edit_config(**changes):
         (lambda run: (run / "weights.safetensors").unlink(), "--resume"),
         (lambda run: (run / "weights.safetensors").write_bytes(b"1234"), "is damaged"),
         (edit_config(format_version=99), "newer triplekit"),
-        (edit_config(model="os"), "no model 'os'"),
+        (edit_config(model="os"), "not 'os'"),
         (edit_config(relations=["one"]), "does not match"),
     ],
 )
@@ -134,9 +134,14 @@ def test_results_are_lists_that_display_in_a_notebook(name_finder):
     assert results[0]._repr_html_() in results._repr_html_()
 
 
-def test_short_texts_are_classed_by_their_padded_length(extractor):
-    short, alike, long = (extractor.batch_class(["Tom " * words]) for words in (2, 9, 70))
-    assert short == alike != long
-    assert extractor.batch_class(["Tom", "Ann"]) is extractor.batch_class(["Tom " * 1000]) is None
-    with pytest.raises(InputError, match="surrogate"):
-        extractor.batch_class(["\ud800"])
+def test_tokens_are_counted_and_a_bad_text_is_named(name_finder):
+    assert name_finder.count_tokens(["Tom married Ann.", "Ann"]) == 9
+    with pytest.raises(InputError, match="Text 2 has half of a surrogate"):
+        name_finder.count_tokens(["Ann", "\ud800"])
+
+
+def test_triples_do_not_depend_on_the_texts_that_they_are_packed_with(extractor, hard_spans):
+    texts = [record.text for record in hard_spans]
+    alone = [placed(extractor.extract([text])[0]) for text in texts]
+    crowd = [*texts * 9, "and " * 200]
+    assert [placed(triples) for triples in extractor.extract(crowd)][:-1] == alone * 9

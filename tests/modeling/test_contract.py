@@ -18,13 +18,16 @@ from triplekit import Extractor
 from triplekit.backbones import pretrained
 from triplekit.data.datasets import find_split
 from triplekit.data.reading import read_labelled
-from triplekit.inference.compiled import CompiledNetwork
+from triplekit.inference.batching import WindowReader
+from triplekit.inference.runner import Runner
+from triplekit.inference.shapes import Shapes
 from triplekit.inspection.ceiling import ceiling
 from triplekit.ledger import Ledger
 from triplekit.modeling.selection import MAX_TRIPLES
 from triplekit.modeling.weights import load_weights, save_weights
 from triplekit.models import model_spec
 from triplekit.recipe import DEFAULT_BACKBONE, RECIPES, Recipe
+from triplekit.storage import ArrayFile
 from triplekit.text.examples import make_examples
 
 LOW = 1e-9  # An untrained network finds many triples at this threshold.
@@ -47,6 +50,11 @@ def network(model, config):
             (0.3 if is_head_bias else variable.numpy()) + rng.normal(0, 0.1, variable.shape)
         )
     return network
+
+
+def reader_of(network, row_length):
+    function = Runner(network).function(network.encoder.block_weights(), "float32")
+    return WindowReader(function, Shapes(((2, row_length),), 0, row_length))
 
 
 def decode_examples(model, config, data):
@@ -146,7 +154,7 @@ def test_padding_batch_mates_and_xla_change_no_triple(model, config, network):
         for ids, mask in zip(inputs["token_ids"], inputs["padding_mask"], strict=True)
     ]
     found = 0
-    ((members, batched),) = CompiledNetwork(network, 24).read(windows, 0.1)
+    ((members, batched),) = reader_of(network, 24).read(windows, 0.1)
     for row, member in enumerate(members):
         ids = tf.constant([windows[member]])
         (alone,) = as_scores(network.extract(ids, tf.ones_like(ids), 0.1))
@@ -163,7 +171,7 @@ def test_padding_batch_mates_and_xla_change_no_triple(model, config, network):
 
 
 def test_a_threshold_only_filters(model, config, network):
-    ids = tf.constant([[1, 5, 6, 7, 2]])
+    ids = tf.constant([[1, 5, 6, 7, 8, 9, 2]])
     low, high = (
         as_scores(network.extract(ids, tf.ones_like(ids), threshold))[0] for threshold in (LOW, 0.3)
     )
@@ -176,7 +184,7 @@ def test_weights_and_keras_files_keep_the_outputs(model, config, network, tmp_pa
     save_weights(network, tmp_path / "weights.safetensors")
     network.save(tmp_path / "network.keras")
     rebuilt = tiny_network(model, config)
-    load_weights(rebuilt, tmp_path / "weights.safetensors")
+    load_weights(rebuilt, ArrayFile(tmp_path / "weights.safetensors"))
     for copy in (rebuilt, keras.saving.load_model(tmp_path / "network.keras")):
         tf.nest.map_structure(np.testing.assert_array_equal, copy(inputs), network(inputs))
 
@@ -186,7 +194,7 @@ def test_a_network_that_fires_everywhere_is_bounded_and_flagged(model):
     for variable in network.weights:
         if variable.name.endswith("bias"):
             variable.assign(np.full(variable.shape, 5.0))
-    ((_, results),) = CompiledNetwork(network, 512).read([[7] * 512], 0.5)
+    ((_, results),) = reader_of(network, 512).read([[7] * 512], 0.5)
     assert results["overflow"].tolist() == [True]
     assert len(results["score"]) <= MAX_TRIPLES
 

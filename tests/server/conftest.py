@@ -12,7 +12,9 @@ def extractor():
 
 @pytest.fixture
 def batcher(extractor):
-    batcher = Batcher(Limits(max_bytes=200_000, max_texts=5, max_queue=4), threshold=0.25)
+    batcher = Batcher(
+        Limits(max_bytes=200_000, max_texts=5, max_queue=4), threshold=0.25, workers=1
+    )
     yield batcher
     extractor.gate.set()
     batcher.close()

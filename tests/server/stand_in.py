@@ -1,4 +1,4 @@
-"""An extractor without a network. Run as a script, it is the command line with this in place of a model."""
+"""An extractor without a network. As a script, it is the command line with this for a model."""
 
 import re
 import sys
@@ -11,6 +11,7 @@ class StandIn:
     """Finds "X married Y". Some words make it misbehave, and it stalls while `gate` is clear."""
 
     relations = ["spouse", "<i>other</i>"]
+    batch_tokens = 100
 
     def __init__(self):
         self.batches, self.thresholds = [], []
@@ -20,8 +21,8 @@ class StandIn:
     def warm_up(self):
         sys.stdin.readline()
 
-    def batch_class(self, texts):
-        return "long" if texts[:1] and texts[0].startswith("long") else None
+    def count_tokens(self, texts):
+        return sum(map(len, texts))
 
     def extract_checked(self, texts, threshold=None):
         self.batches.append(texts)
@@ -49,7 +50,8 @@ def _triple(match):
 
 if __name__ == "__main__":
     from triplekit.cli.main import main
-    from triplekit.jobs.model import Model
+    from triplekit.inference import extractor, opening
 
-    Model.check, Model.load = lambda self: None, lambda self: StandIn()
+    opening.open_run = lambda *arguments: None
+    extractor.Extractor.of = lambda opened: StandIn()
     sys.exit(main())

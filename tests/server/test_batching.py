@@ -1,7 +1,8 @@
 import pytest
 
 from triplekit import InputError
-from triplekit.server.batching import ExtractionFailed, Unavailable
+from triplekit.server.batching import Batcher, ExtractionFailed, Unavailable
+from triplekit.server.limits import Limits
 
 
 @pytest.fixture(autouse=True)
@@ -70,7 +71,26 @@ def test_a_closed_batcher_refuses(batcher, extractor):
         batcher.submit(["a"])
 
 
-def test_requests_of_one_class_run_together_oldest_first(batcher, extractor):
-    for text in ("long a", "b", "long c", "d"):
-        batcher.submit([text])
-    assert finish(batcher, extractor) == [["long a", "long c"], ["b", "d"]]
+def test_a_turn_takes_whole_batches_oldest_first(batcher, extractor):
+    for letter in "abcd":
+        batcher.submit([letter * 40])
+    assert [[text[0] for text in batch] for batch in finish(batcher, extractor)] == [
+        ["a", "b"],
+        ["c", "d"],
+    ]
+
+
+def test_a_second_worker_answers_while_the_first_is_busy(extractor):
+    class Stalling(type(extractor)):
+        def extract_checked(self, texts, threshold=None):
+            return (extractor if texts == ["slow"] else super()).extract_checked(texts)
+
+    two = Batcher(Limits(), workers=2)
+    two.start(Stalling())
+    extractor.entered.clear()
+    slow = two.submit(["slow"])
+    assert extractor.entered.wait(30)
+    assert two.submit(["A married B"]).result(30)
+    assert not slow.done()
+    extractor.gate.set()
+    two.close()

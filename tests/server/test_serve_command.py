@@ -12,7 +12,7 @@ from tests.server import stand_in
 from tests.server.client import call, extract, reply_of, send
 from triplekit import Record
 from triplekit.cli.main import main
-from triplekit.jobs.model import Model
+from triplekit.inference.extractor import Extractor
 
 pytest.importorskip("fastapi")
 
@@ -30,8 +30,8 @@ def process():
 
 @pytest.fixture
 def refusal(monkeypatch, capsys):
-    monkeypatch.setattr(Model, "check", lambda self: None)
-    monkeypatch.setattr(Model, "load", lambda self: pytest.fail("The model was loaded first."))
+    monkeypatch.setattr("triplekit.inference.opening.open_run", lambda *arguments: None)
+    monkeypatch.setattr(Extractor, "of", lambda run: pytest.fail("The model was loaded first."))
 
     def refuse(*words):
         assert main(["serve", "run", *words]) == 1
@@ -89,7 +89,7 @@ def test_a_missing_run_is_named(tmp_path, capsys):
 def test_a_real_model_gives_concurrent_clients_what_it_gives_a_program(
     trained_run, hard_spans, loading_url, batcher
 ):
-    extractor = Model(trained_run).load()
+    extractor = Extractor.load(trained_run)
     texts = [record.text for record in hard_spans]
     expected = [
         Record(*pair).to_json() for pair in zip(texts, extractor.extract(texts, 0.25), strict=True)

@@ -8,10 +8,11 @@ from tiny_backbone import write_google_checkpoint
 import triplekit
 from triplekit import Extractor, InputError
 from triplekit.backbones import pretrained
-from triplekit.backbones.building import build_backbone, load_backbone, run_backbone
+from triplekit.backbones.building import build_backbone, load_backbone
 from triplekit.backbones.vocabulary import describe_lstm
 from triplekit.data.word_vectors import read_word_vectors
 from triplekit.export.saving import export
+from triplekit.modeling.encoder import make_encoder
 from triplekit.storage import RunFolder, read_arrays
 
 GLOVE = "the 0.5 -1 2\ntom 1e-2 0 3\n. . . 7 8 9\nzürich 4 5 6\n"
@@ -57,10 +58,9 @@ def test_an_unknown_word_is_one_token():
 
 def test_padding_does_not_reach_the_lstm():
     backbone = build_backbone(describe_lstm(["a b c d e"], None)[0])
-    alone = run_backbone(backbone, tf.constant([[2, 4, 5, 3]]), tf.constant([[1, 1, 1, 1]]))
-    padded = run_backbone(
-        backbone, tf.constant([[2, 4, 5, 3, 7, 7]]), tf.constant([[1, 1, 1, 1, 0, 0]])
-    )
+    encoder = make_encoder(backbone)
+    alone = encoder(tf.constant([[2, 4, 5, 3]]), tf.constant([[1, 1, 1, 1]]))
+    padded = encoder(tf.constant([[2, 4, 5, 3, 7, 7]]), tf.constant([[1, 1, 1, 1, 0, 0]]))
     np.testing.assert_allclose(padded[:, :4], alone, atol=1e-5)
 
 

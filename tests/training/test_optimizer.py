@@ -4,13 +4,11 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from networks import model_config, random_batch, tiny_network
+from networks import model_config, tiny_network
 
 from triplekit.modeling.weights import named_weights, save_weights, transfer_weights
 from triplekit.storage import RunFolder, read_arrays
-from triplekit.training.dropout import use_philox_dropout
 from triplekit.training.optimizer import ScaledAdamW, WarmupDecay
-from triplekit.training.step import compile_step
 
 
 def test_the_rate_rises_falls_and_stays():
@@ -20,38 +18,51 @@ def test_the_rate_rises_falls_and_stays():
     )
 
 
+def variables():
+    return [keras.Variable([1.0, -2.0], name="kernel"), keras.Variable([0.5, 3.0], name="bias")]
+
+
+def values(some):
+    return np.array([variable.numpy() for variable in some])
+
+
+def test_steps_are_those_of_keras_adamw():
+    settings = {"learning_rate": 0.1, "weight_decay": 0.3, "global_clipnorm": 2.0}
+    ours, theirs = ScaledAdamW(**settings), keras.optimizers.AdamW(**settings)
+    theirs.exclude_from_weight_decay(var_names=["bias"])
+    found, expected = variables(), variables()
+    for gradients in np.random.default_rng(0).normal(size=(9, 2, 2)).astype("float32"):
+        ours.apply(list(tf.constant(gradients)), found)
+        theirs.apply(list(tf.constant(gradients)), expected)
+    np.testing.assert_allclose(values(found), values(expected), atol=1e-5)
+
+
 def test_scales_multiply_the_rate():
     backbone, head = keras.Variable([0.0], name="b"), keras.Variable([0.0], name="h")
-    ScaledAdamW({head.path: 5.0}, learning_rate=0.1, weight_decay=0.0).apply(
-        [tf.ones(1)] * 2, [backbone, head]
-    )
+    ScaledAdamW(0.1, {head.path: 5.0}).apply([tf.ones(1)] * 2, [backbone, head])
     assert [*backbone.numpy(), *head.numpy()] == pytest.approx([-0.1, -0.5], abs=1e-4)
 
 
 def test_a_repeated_token_takes_one_step():
-    config = model_config("onerel")
-    network, (inputs, targets) = (
-        tiny_network("onerel", config),
-        random_batch("onerel", config, [40] * 4),
-    )
-    compile_step(network, ScaledAdamW({}, learning_rate=0.1, weight_decay=0.0), xla=False)
-    embeddings = network.backbone.token_embedding.embeddings
-    before = embeddings.numpy()
-    network.train_step(({**inputs, "token_ids": np.ones_like(inputs["token_ids"])}, targets))
-    assert np.abs(embeddings.numpy() - before)[1] == pytest.approx(0.1, abs=2e-3)
+    table = keras.Variable(np.zeros((3, 1), "float32"))
+    repeats = tf.IndexedSlices(tf.ones((50, 1)), tf.ones(50, tf.int32), tf.constant([3, 1]))
+    ScaledAdamW(0.1).apply([repeats], [table])
+    assert table.numpy().ravel() == pytest.approx([0, -0.1, 0], abs=1e-4)
 
 
-def test_philox_dropout_drops_anew_each_step_and_only_in_training():
-    network = keras.Sequential([keras.Input((10000,)), keras.layers.Dropout(0.25, seed=0)])
-    use_philox_dropout(network)
-    step, ones = (
-        tf.function(lambda x: network(x, training=True), jit_compile=True),
-        tf.ones((1, 10000)),
-    )
-    first, second = step(ones).numpy(), step(ones).numpy()
-    assert ((first == 0).mean(), first.mean()) == pytest.approx((0.25, 1), abs=0.02)
-    assert (first != second).any()
-    assert (network(ones).numpy() == 1).all()
+def test_a_step_that_overflows_in_float16_is_skipped_and_halves_the_scale():
+    optimizer, some = ScaledAdamW(0.1, scales_loss=True, weight_decay=0.1), variables()
+    optimizer.apply([tf.constant([1.0, np.inf]), tf.ones(2)], some)
+    np.testing.assert_array_equal(values(some), values(variables()))
+    assert float(optimizer.scale_loss(1.0)) == 2**14
+    optimizer.apply([tf.ones(2) * 2**14] * 2, some)
+    assert values(state.momentum for state in optimizer.states) == pytest.approx(0.1)
+
+
+def test_the_optimizer_is_rebuilt_from_its_config():
+    optimizer = ScaledAdamW(WarmupDecay(1.0, 10, 20, 0.1), {"a/b": 5.0}, weight_decay=0.2)
+    copy = keras.optimizers.deserialize(keras.optimizers.serialize(optimizer))
+    assert copy.get_config() == optimizer.get_config()
 
 
 def test_rows_of_relations_are_transferred_by_name(model, fitted_run, tmp_path):

@@ -12,6 +12,7 @@ from triplekit.training.checkpoint import Progress
 from triplekit.training.corpus import Sources, read_corpus
 from triplekit.training.pipeline import batch_dataset
 from triplekit.training.plan import Request, plan_new_run
+from triplekit.training.time_left import TimeLeft
 
 
 @pytest.fixture
@@ -46,7 +47,7 @@ def test_each_epoch_sees_every_window_once_in_a_few_shapes(plan):
                 for step in steps
             }
         )
-        <= 6
+        <= 3
     )
 
 
@@ -66,6 +67,42 @@ def test_negatives_differ_between_epochs_and_repeat_for_a_seed(plan, model):
     assert first == samples(plan(model, **NO_AUGMENTING).batches, 0)
     for other in (samples(batches, 1), samples(plan(model, seed=1, **NO_AUGMENTING).batches, 0)):
         assert np.mean([first[key] != other[key] for key in first]) > 0.95
+
+
+def test_rows_hold_each_token_once_with_little_padding(plan):
+    batches = plan().batches
+    cells = filled = 0
+    for step in range(batches.steps_per_epoch):
+        inputs, _ = batches[step]
+        layout = inputs["layout"]
+        assert sorted(layout[layout >= 0]) == np.flatnonzero(inputs["padding_mask"]).tolist()
+        cells += layout.size
+        filled += (layout >= 0).sum()
+    assert filled / cells > 0.9
+
+
+@pytest.mark.parametrize("size", [1, 4, 64])
+def test_a_batch_size_is_obeyed(plan, size):
+    batches = plan(batch_size=size).batches
+    assert batches.windows_per_epoch / batches.steps_per_epoch == pytest.approx(size, rel=0.15)
+
+
+def test_a_gpu_gets_larger_batches():
+    backbone = {"family": "bert", "hidden_dim": 768}
+    on_cpu, on_gpu = (Recipe().fitted_to([40] * 50_000, backbone, gpu) for gpu in (False, True))
+    assert (on_cpu.batch_size, on_cpu.batch_tokens) == (16, 768)
+    assert (on_gpu.batch_size, on_gpu.batch_tokens) == (32, 4096)
+
+
+def test_no_time_left_is_shown_early_and_compiling_is_not_counted():
+    time_left = TimeLeft(steps_per_epoch=100, epochs=2, dev_size=0, test_size=0)
+    for shape, seconds in [("a", 60), ("b", 60), *[("a", 1)] * 9]:
+        time_left.add_step(shape, seconds)
+        assert time_left.seconds_after(11) is None
+    time_left.add_step("b", 1)
+    assert time_left.seconds_after(12) == 188
+    time_left.add_pause(20)
+    assert time_left.seconds_after(150) == 70
 
 
 def test_no_epoch_waits_for_the_autotuner(plan):
@@ -105,6 +142,7 @@ def test_a_relation_that_training_lacks_is_warned_of(tmp_path, caplog):
         ({"epochs": "3"}, "--epochs takes a value of type int"),
         ({"learning_rate": float("nan")}, "--learning-rate must be"),
         ({"pair_dim": 8}, "tdeer has no setting --pair-dim"),
+        ({"batch_size": 64, "batch_tokens": 100}, "more than --batch-tokens 100"),
         ({"max_length": 600}, "more than the 512 tokens"),
     ],
 )

@@ -15,10 +15,10 @@ from triplekit import Entity, Extractor, InputError, Record, Triple
 from triplekit.data.datasets import find_split
 from triplekit.data.reading import read_labelled
 from triplekit.data.writing import json_line
+from triplekit.hardware import Device
 from triplekit.ledger import Ledger
 from triplekit.recipe import default_backbone
 from triplekit.storage import RunFolder, read_arrays
-from triplekit.training import precision
 from triplekit.training.checkpoint import Diverged
 
 RUN_PY = Path(__file__).parents[2] / "run.py"
@@ -219,16 +219,30 @@ def test_the_paper_recipe_trains_under_xla(model, quick, tmp_path):
     assert config.model_config.hard_negatives == 0
 
 
-@pytest.mark.parametrize("policy", [None, "mixed_float16"])
-def test_mixed_precision_trains_under_xla_and_loads_in_float32(
-    model, quick, tmp_path, policy, monkeypatch
+def test_a_run_goes_from_a_cpu_to_a_float16_gpu_and_loads_in_float32(
+    model, quick, tmp_path, monkeypatch, caplog
 ):
-    monkeypatch.setattr(precision, "gpu_policy", lambda: policy)
-    triplekit.train(
-        **quick | {"model": model, "epochs": 1, "xla": True}, mixed_precision=True, out=tmp_path
-    )
+    def stop(callback, batch, logs=None):
+        if callback.progress.step == 3:
+            callback.save()
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("triplekit.training.checkpoint.Checkpoint.on_train_batch_begin", stop)
+        triplekit.train(**quick | {"model": model, "epochs": 1}, out=tmp_path)
+    old_gpu = Device("the GPU", is_gpu=True, narrow_precisions=())
+    monkeypatch.setattr("triplekit.training.trainer.find_device", lambda: old_gpu)
+    with caplog.at_level("INFO", "triplekit"):
+        assert triplekit.train(out=tmp_path, resume=True)["finished"]
+    assert "Resuming at step 3" in caplog.text
+    assert "on the GPU, in mixed float16" in caplog.text
     assert {array.dtype.name for array in weights(tmp_path).values()} == {"float32"}
     assert triplekit.evaluate(tmp_path, test=quick["dev"])["gold"] == 21
+
+
+def test_the_precisions_that_keep_dev_f1_are_recorded(model, fitted_run):
+    scores = RunFolder(fitted_run(model)).read_config().precision_scores
+    assert scores == {"float32": 1, "bfloat16": 1, "int8": 1}
 
 
 def test_300_sentences_give_triples_within_three_epochs(model, corpora, tmp_path):

@@ -53,27 +53,3 @@ def _set_epsilon(backbone: keras.Model, epsilon: float) -> None:
         for layer in vars(block).values():
             if isinstance(layer, keras.layers.LayerNormalization):
                 layer.epsilon = epsilon
-
-
-def transformer_blocks(backbone: keras.Model) -> list[keras.Layer]:
-    """In order. The last one's output is the backbone's."""
-    return list(getattr(backbone, "transformer_layers", []))
-
-
-def backbone_inputs(backbone: keras.Model, token_ids: Any, padding_mask: Any) -> dict[str, Any]:
-    inputs = {"token_ids": token_ids, "padding_mask": padding_mask}
-    return (
-        {**inputs, "segment_ids": keras.ops.zeros_like(token_ids)}
-        if "segment_ids" in backbone.input
-        else inputs
-    )
-
-
-def run_backbone(backbone: keras.Model, token_ids: Any, padding_mask: Any) -> Any:
-    """[B, L] ids and mask -> [B, L, H] token vectors."""
-    if hasattr(backbone, "pooled_dense"):
-        backbone.pooled_dense.trainable = (
-            False  # Its output is not used, so it would get no gradient.
-        )
-    outputs = backbone(backbone_inputs(backbone, token_ids, padding_mask))
-    return outputs["sequence_output"] if isinstance(outputs, dict) else outputs

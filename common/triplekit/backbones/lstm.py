@@ -6,6 +6,7 @@ import keras
 from keras import ops
 
 from triplekit.backbones.vocabulary import SPECIAL_WORDS
+from triplekit.modeling.dropout import Dropout
 from triplekit.modeling.layers import ConfiguredLayer
 from triplekit.modeling.tensors import Tensor, small_normal
 
@@ -16,7 +17,8 @@ class WordDropout(ConfiguredLayer):
 
     def __init__(self, rate: float, **kwargs: Any) -> None:
         super().__init__({"rate": rate}, **kwargs)
-        self.drop = keras.layers.Dropout(rate, name="dropout")
+        self.drop = Dropout(rate, name="dropout")
+        self.built = True
 
     def call(self, token_ids: Tensor, training: bool = False) -> Tensor:
         is_kept = self.drop(ops.ones_like(token_ids, "float32"), training=training) > 0
@@ -44,25 +46,22 @@ class LSTMBackbone(keras.Model):
         self.token_embedding = keras.layers.Embedding(
             vocabulary_size, embedding_dim, small_normal(0.1), name="token_embedding"
         )
-        lstm = keras.layers.Bidirectional(
-            keras.layers.LSTM(hidden_dim // 2, return_sequences=True, name="lstm"), name="both_ways"
+        self.word_dropout = WordDropout(dropout / 5, name="word_dropout")
+        self.embedding_dropout = Dropout(dropout, name="embedding_dropout")
+        # On a GPU, Keras would pick cuDNN's kernel by default, and XLA cannot compile that.
+        lstm = keras.layers.LSTM(
+            hidden_dim // 2, return_sequences=True, use_cudnn=False, name="lstm"
         )
+        self.both_ways = keras.layers.Bidirectional(lstm, name="both_ways")
+        self.norm = keras.layers.LayerNormalization(name="lstm_norm")
 
         # === Functional graph ===
         inputs = {
             name: keras.Input((None,), dtype="int32", name=name)
             for name in ("token_ids", "padding_mask")
         }
-        words = self.token_embedding(
-            WordDropout(dropout / 5, name="word_dropout")(inputs["token_ids"])
-        )
-        words = keras.layers.Dropout(dropout, name="embedding_dropout")(words)
-        is_real = inputs["padding_mask"] > 0
-        tokens = keras.layers.LayerNormalization(name="lstm_norm")(lstm(words, mask=is_real))
-        # This also sheds Keras' implicit mask, which the layers on top do not use.
-        super().__init__(
-            inputs=inputs, outputs=ops.where(is_real[..., None], tokens, 0.0), name=name
-        )
+        tokens = self.read(self.embed(inputs["token_ids"]), inputs["padding_mask"] > 0)
+        super().__init__(inputs=inputs, outputs=tokens, name=name)
 
         # === Config ===
         self.hidden_dim = hidden_dim
@@ -74,6 +73,17 @@ class LSTMBackbone(keras.Model):
             dropout,
             name,
         )
+
+    def embed(self, token_ids: Tensor, training: bool = False) -> Tensor:
+        """[B, L] -> [B, L, embedding_dim] word vectors."""
+        words = self.token_embedding(self.word_dropout(token_ids, training=training))
+        return self.embedding_dropout(words, training=training)
+
+    def read(self, words: Tensor, is_real: Tensor) -> Tensor:
+        """Word vectors and a [B, L] mask -> [B, L, H]"""
+        tokens = self.norm(self.both_ways(words, mask=is_real))
+        # This also sheds Keras' implicit mask, which the layers on top do not use.
+        return ops.where(is_real[..., None], tokens, 0.0)
 
     def get_config(self) -> dict[str, Any]:
         return {"arguments": list(self._arguments)}

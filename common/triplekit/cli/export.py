@@ -7,7 +7,7 @@ from triplekit.outputs import output_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_run_arguments(parser)
+    add_run_arguments(parser, precision="float32")
     parser.add_argument("--out", required=True, metavar="FOLDER", help="the folder to write")
     existing = parser.add_mutually_exclusive_group()
     existing.add_argument("--overwrite", action="store_true", help="replace an earlier export")

@@ -50,7 +50,7 @@ def _draw(arguments: argparse.Namespace, out: Path) -> None:
 
     opened = open_run(arguments.run)
     if arguments.relations:
-        vectors = np.asarray(opened.load_network().network.relation_vectors())
+        vectors = np.asarray(opened.load_network().relation_vectors())
         draw_relations(out, opened.config.relations, vectors)
     else:
         tokens, table = sentence_table(

@@ -2,16 +2,17 @@
 
 import argparse
 
-from triplekit.inference import PRECISIONS, checked_threshold
+from triplekit.inference import AUTO, PRECISIONS, checked_threshold
 
 
-def add_run_arguments(parser: argparse.ArgumentParser) -> None:
+def add_run_arguments(parser: argparse.ArgumentParser, precision: str = AUTO) -> None:
+    """Adds RUN, --threshold, and --precision with the default `precision`."""
     parser.add_argument("run", metavar="RUN", help="the folder that train --out wrote")
     parser.add_argument(
         "--precision",
-        choices=PRECISIONS,
-        default="float32",
-        help="int8 is the fastest on a CPU, and bfloat16 is meant for a GPU (default: float32)",
+        choices=(AUTO, *PRECISIONS),
+        default=precision,
+        help="auto is the quickest here that kept the run's accuracy (default: %(default)s)",
     )
     parser.add_argument(
         "--threshold",

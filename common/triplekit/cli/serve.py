@@ -31,39 +31,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             flag, type=int, default=default, metavar="N", help=f"{meaning} (default: {default})"
         )
-    parser.epilog = "It prints its address once the model is ready. Open that in a browser, or POST to /extract."
+    parser.epilog = (
+        "It prints its address once the model is ready. "
+        "Open that in a browser, or POST to /extract."
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
     if not all(map(importlib.util.find_spec, ("fastapi", "uvicorn"))):
         raise TriplekitError(
-            'serve needs FastAPI and uvicorn. Install the extra, in a checkout with: pip install ".[serve]"'
+            "serve needs FastAPI and uvicorn. "
+            'Install the extra, in a checkout with: pip install ".[serve]"'
         )
-    from triplekit.jobs.model import Model
+    from triplekit.inference.extractor import Extractor
+    from triplekit.inference.opening import open_run
     from triplekit.server.batching import Batcher
     from triplekit.server.listening import serving
 
     _check_flags(arguments)
-    model = Model(arguments.run, arguments.precision)
-    model.check()
+    opened = open_run(arguments.run, arguments.precision)
     batcher = Batcher(
         Limits(arguments.max_bytes, arguments.max_texts, arguments.max_queue), arguments.threshold
     )
     with serving(batcher, arguments.host, arguments.port) as server:
-        signal.signal(
-            signal.SIGTERM, lambda *_: sys.exit(0)
-        )  # Unwinds, so that requests in progress are answered.
-        logger.info(
-            "Loading the model and compiling its shapes. Until then, %s/health answers 503.",
-            server.url,
-        )
-        extractor = model.load()
+        # Exiting unwinds, so that requests in progress are answered.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        logger.info("Loading the model. Until it is ready, %s/health answers 503.", server.url)
+        extractor = Extractor.of(opened)
+        logger.info("Compiling its shapes.")
         extractor.warm_up()
         batcher.start(extractor)
         print(f"Ready at {server.url}", flush=True)
-        while not server.stopped.wait(
-            1
-        ):  # On Windows, Ctrl-C cannot end a wait that has no timeout.
+        # On Windows, Ctrl-C cannot end a wait that has no timeout.
+        while not server.stopped.wait(1):
             pass
     raise TriplekitError("the HTTP server stopped by itself")
 

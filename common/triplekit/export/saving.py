@@ -35,7 +35,7 @@ def export(
         overwrite: Whether to replace an earlier export at `out`.
     """
     opened = open_run(run, precision, threshold)
-    if precision != "float32" and not xla:
+    if opened.precision != "float32" and not xla:
         raise InputError(f"--precision {precision} needs XLA. Leave one of it and --no-xla out.")
     with writing(out, _SAVED_MODEL, overwrite=overwrite) as folder:
         _write_saved_model(opened, folder, xla)
@@ -43,17 +43,17 @@ def export(
 
 
 def _write_saved_model(opened: OpenRun, folder: Path, xla: bool) -> None:
-    network = opened.load_network(xla)
+    function = opened.load_function(xla)
 
     import tensorflow as tf
 
     from triplekit.export.signatures import ServingModule
 
-    module = ServingModule(network, opened.config, opened.tokenizer)
+    module = ServingModule(function, opened.config, opened.tokenizer)
     if module.wordpiece is None:
         logger.warning(
-            "This backbone's tokenizer has no TensorFlow form, "
-            "so the model takes token ids (serve_tokens)."
+            "The model takes only token ids (serve_tokens). "
+            "Taking text needs a WordPiece tokenizer, and the package tensorflow-text."
         )
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     tf.saved_model.save(module, str(folder), module.signatures(), options)

@@ -2,11 +2,13 @@
 
 import tensorflow as tf
 
+from triplekit.export.packing import GraphPacker
 from triplekit.export.wordpiece import GraphWordPiece, has_graph_form
-from triplekit.inference.compiled import CompiledNetwork
-from triplekit.inference.encoding import TOKENS
+from triplekit.inference.batching import BATCHES_IN_FLIGHT
+from triplekit.inference.runner import TOKENS, BatchFunction
+from triplekit.inference.shapes import Shapes
 from triplekit.modeling.network import Tensors
-from triplekit.storage import RunConfig
+from triplekit.run_config import RunConfig
 from triplekit.text.tokenizer import Tokenizer
 
 # What is kept of each triple, with its type and its shape.
@@ -20,11 +22,11 @@ _COLUMNS = {
 
 
 class ServingModule(tf.Module):
-    def __init__(self, compiled: CompiledNetwork, config: RunConfig, tokenizer: Tokenizer) -> None:
+    def __init__(self, function: BatchFunction, config: RunConfig, tokenizer: Tokenizer) -> None:
         super().__init__()
-        self.network_weights = [variable.value for variable in compiled.network.weights]
+        self.network_weights = function.variables
         self.wordpiece = GraphWordPiece(tokenizer) if has_graph_form(tokenizer) else None
-        self._compiled = compiled
+        self._function = function
         self._config = config
         self._special_ids = (tokenizer.open_id, tokenizer.close_id)
 
@@ -76,7 +78,7 @@ class ServingModule(tf.Module):
             return self._from_windows(windows.with_values(tf.identity(windows.values)))
 
     def _from_windows(self, windows: tf.RaggedTensor) -> Tensors:
-        """[B, tokens] -> the outputs, with spans in tokens. A window that is too long is flagged and not read."""
+        """[B, tokens] -> the outputs, with spans in tokens. Too long a window is only flagged."""
         lengths = tf.cast(windows.row_lengths(), tf.int32)
         fits = lengths <= self._config.windowing.max_length
         found, overflow = self._read(windows, tf.where(fits, lengths, 0))
@@ -96,31 +98,24 @@ class ServingModule(tf.Module):
         return {**padded, "count": count, "complete": fits & ~overflow}
 
     def _read(self, windows: tf.RaggedTensor, lengths: tf.Tensor) -> tuple[Tensors, tf.Tensor]:
-        """The `_COLUMNS` of every triple in the windows whose length is not 0, and [B] overflows."""
-        starts = tf.cast(windows.row_starts(), tf.int32)
-        order = tf.argsort(lengths, direction="DESCENDING", stable=True)
-        order = tf.boolean_mask(order, tf.gather(lengths, order) > 0)
+        """The `_COLUMNS` of each triple in the windows of a length above 0, and [B] overflows."""
+        config = self._config
+        max_length = config.windowing.max_length
+        shapes = [Shapes.of(config.backbone, max_length, on_gpu) for on_gpu in (False, True)]
+        packer = GraphPacker(windows, lengths, max_length, *shapes)
+
+        def is_unfinished(waiting: tf.Tensor, *_: object) -> tf.Tensor:
+            return packer.longest(waiting) > 0
 
         def read_batch(
-            done: tf.Tensor, found: dict[str, tf.TensorArray], overflow: tf.Tensor
+            waiting: tf.Tensor, found: dict[str, tf.TensorArray], overflow: tf.Tensor
         ) -> tuple:
-            waiting = order[done:]
-            results = self._compiled.read_batch(
-                windows.values,
-                tf.gather(starts, waiting),
-                tf.gather(lengths, waiting),
-                self._config.threshold,
-            )
-            count = tf.size(results["overflow"])
-            results["window"] = tf.gather(waiting, results["window"])
-            overflow = tf.tensor_scatter_nd_update(
-                overflow, waiting[:count, None], results["overflow"]
-            )
-            return (
-                done + count,
-                {name: each.write(each.size(), results[name]) for name, each in found.items()},
-                overflow,
-            )
+            (members, *batch), waiting = packer.next_batch(waiting)
+            results = self._function.graph(*batch, tf.constant(config.threshold, tf.float32))
+            results["window"] = tf.gather(members, results["window"])
+            found = {name: each.write(each.size(), results[name]) for name, each in found.items()}
+            overflow = tf.tensor_scatter_nd_update(overflow, members[:, None], results["overflow"])
+            return waiting, found, overflow
 
         empty = {
             name: tf.TensorArray(
@@ -128,8 +123,8 @@ class ServingModule(tf.Module):
             )
             for name, (dtype, shape) in _COLUMNS.items()
         }
-        start = (0, empty, tf.zeros_like(lengths, tf.bool))
+        start = (packer.all_waiting, empty, tf.zeros_like(lengths, tf.bool))
         _, found, overflow = tf.while_loop(
-            lambda done, *_: done < tf.size(order), read_batch, start, parallel_iterations=1
+            is_unfinished, read_batch, start, parallel_iterations=BATCHES_IN_FLIGHT
         )
         return {name: each.concat() for name, each in found.items()}, overflow

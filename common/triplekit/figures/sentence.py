@@ -33,8 +33,7 @@ def sentence_table(
     if subject is not None and not places:
         raise InputError(f"The subject {subject!r} is not in the text.")
 
-    compiled = run.load_network()
-    (found,) = Extractor(run.config, run.tokenizer, compiled).extract([text])
+    (found,) = Extractor.of(run).extract([text])
     fitting = [
         each
         for each in found
@@ -52,7 +51,8 @@ def sentence_table(
     window = Window(0, len(tokens))
     first, last = map(window.position_of, tokens.covering(*places[0]) or ())
     token_ids = ops.convert_to_tensor([run.tokenizer.window_ids(tokens, 0, len(tokens))])
-    mask, network = ops.ones_like(token_ids), compiled.network
+    mask = ops.ones_like(token_ids)
+    network = run.load_network()
     table = network.token_table(
         network.encode(token_ids, mask), mask, (first, last), relations.index(relation)
     )

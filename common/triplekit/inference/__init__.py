@@ -2,6 +2,7 @@
 
 from triplekit.errors import InputError
 
+AUTO = "auto"
 PRECISIONS = ("float32", "bfloat16", "int8")
 
 

@@ -13,11 +13,11 @@ from triplekit.evaluation.matching import MATCHES
 from triplekit.evaluation.report import build_report
 from triplekit.evaluation.seen import SeenFacts
 from triplekit.files import PathLike
+from triplekit.inference import AUTO
 from triplekit.inference.extractor import Extractor
 from triplekit.inference.opening import open_run
 from triplekit.ledger import Ledger
 from triplekit.records import Record, Triple
-from triplekit.text.given_tokens import in_whole_tokens
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def evaluate(
     *,
     test: PathLike | None = None,
     match: str = "exact",
-    precision: str = "float32",
+    precision: str = AUTO,
     threshold: float | None = None,
 ) -> dict[str, Any]:
     """Returns what `evaluate --json` prints, for a dataset's test split or for the file `test`."""
@@ -67,7 +67,7 @@ def predict_labelled(
     if not any(record.triples for record in gold):
         logger.warning("%s has no triple, so only its false alarms mean anything.", path)
     warn_of_unknown_relations("test", gold, set(opened.config.relations))
-    predicted = Extractor.of(opened).extract([record.text for record in gold])
-    return Predictions(
-        gold, list(map(in_whole_tokens, gold, predicted, strict=True)), opened.folder.read_facts()
-    )
+    found = list(Extractor.of(opened).extract_records(gold))
+    if crowded := sum(not is_complete for _, is_complete in found):
+        logger.warning("In %d texts, the decoder left out the weakest candidates.", crowded)
+    return Predictions(gold, [triples for triples, _ in found], opened.folder.read_facts())

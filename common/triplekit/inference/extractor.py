@@ -3,85 +3,111 @@
 import itertools
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from triplekit.errors import InputError
 from triplekit.files import PathLike
-from triplekit.inference import checked_threshold
+from triplekit.inference import AUTO, checked_threshold
+from triplekit.inference.batching import WindowReader
 from triplekit.inference.opening import OpenRun, open_run
 from triplekit.inference.results import Results, Triples
-from triplekit.records import MAX_CHARACTERS, Entity, Triple
-from triplekit.storage import RunConfig
+from triplekit.records import MAX_CHARACTERS, Entity, Record, Triple
+from triplekit.run_config import RunConfig
+from triplekit.text.given_tokens import in_whole_tokens
 from triplekit.text.tokenizer import Tokenizer, Tokens
 from triplekit.text.windows import Window
 
-if TYPE_CHECKING:
-    from triplekit.inference.compiled import CompiledNetwork
-
 logger = logging.getLogger(__name__)
 
-_SHORT_TEXT = 1000  # Characters.
-_TEXTS_AT_ONCE = _WINDOWS_AT_ONCE = 4096
+_TEXTS_AT_ONCE = 4096
+_WINDOWS_AT_ONCE = 4096
+
+Checked = tuple[list[Triple], bool]  # A text's triples, and whether they are complete.
 
 
 class Extractor:
-    """A trained model. `Extractor.load("runs/nyt").extract(["Ann lives in Rome."])`"""
+    """A trained model. Several threads may use one at once.
 
-    def __init__(self, config: RunConfig, tokenizer: Tokenizer, network: CompiledNetwork) -> None:
+    Example:
+        >>> extractor = Extractor.load("runs/nyt")
+        >>> extractor.extract(["Ann lives in Rome."])
+    """
+
+    def __init__(self, config: RunConfig, tokenizer: Tokenizer, reader: WindowReader) -> None:
         self.config = config
         self.tokenizer = tokenizer
-        self._network = network
+        self._reader = reader
 
     @classmethod
-    def load(cls, run: PathLike, precision: str = "float32") -> Extractor:
-        """Opens the folder that training wrote. `precision` is "float32", "bfloat16" or "int8"."""
+    def load(cls, run: PathLike, precision: str = AUTO) -> Extractor:
+        """Opens a run.
+
+        Args:
+            run: The folder that training wrote.
+            precision: "float32", "bfloat16", "int8", or "auto" for the quickest on this machine
+                that kept the run's accuracy on dev.
+        """
         return cls.of(open_run(run, precision))
 
     @classmethod
     def of(cls, run: OpenRun) -> Extractor:
-        return cls(run.config, run.tokenizer, run.load_network())
+        return cls(run.config, run.tokenizer, run.load_reader())
 
     @property
     def relations(self) -> list[str]:
         return list(self.config.relations)
 
+    @property
+    def batch_tokens(self) -> int:
+        """The tokens that fill a batch. Fewer cost more for each."""
+        return self._reader.shapes.most_tokens
+
     def warm_up(self) -> None:
         """Compiles every input shape now, so that no later call waits for XLA."""
-        self._network.warm_up(self.config.threshold)
+        self._reader.warm_up()
 
-    def batch_class(self, texts: Sequence[str]) -> int | None:
-        """Single short texts of one class are cheapest to extract from together. All other requests have none."""
-        if len(texts) != 1 or len(texts[0]) > _SHORT_TEXT:
-            return None
-        return self._network.batch_class(len(self.tokenizer.backend.encode(_checked(1, texts[0]))))
+    def count_tokens(self, texts: Iterable[str]) -> int:
+        """About how much of a batch these texts fill. They are not split into windows first."""
+        checked = itertools.starmap(_checked, enumerate(texts, 1))
+        return sum(len(self.tokenizer.backend.encode(text)) for text in checked)
 
     def extract(self, texts: Iterable[str], threshold: float | None = None) -> list[list[Triple]]:
-        """One list of triples for each text, in reading order. `threshold` replaces the one fitted on dev."""
+        """One list of triples for each text, in reading order.
+
+        Args:
+            texts: Sentences or documents.
+            threshold: The lowest score kept, in place of the one fitted on dev.
+        """
         results = Results()
         for triples, is_complete in self.extract_checked(texts, threshold):
             if not is_complete:
                 logger.warning(
-                    "Text %d has more candidates in one window than the decoder weighs, so the weakest were left out. "
-                    "Raise the threshold, or train for longer.",
+                    "Text %d has more candidates in one window than the decoder weighs, so the "
+                    "weakest were left out. Raise the threshold, or train for longer.",
                     len(results) + 1,
                 )
             results.append(triples)
         return results
 
+    def extract_records(
+        self, records: Sequence[Record], threshold: float | None = None
+    ) -> Iterator[Checked]:
+        """As `extract_checked`. In a record that came as tokens, entities are whole tokens."""
+        found = self.extract_checked((record.text for record in records), threshold)
+        for record, (triples, is_complete) in zip(records, found, strict=True):
+            yield in_whole_tokens(record, triples), is_complete
+
     def extract_checked(
         self, texts: Iterable[str], threshold: float | None = None
-    ) -> Iterator[tuple[list[Triple], bool]]:
-        """Yields each text's triples, with False if a limit of the decoder made it leave out the weakest."""
+    ) -> Iterator[Checked]:
+        """Yields each text's triples, with False if a limit of the decoder left the weakest out."""
         if isinstance(texts, str | bytes):
             raise InputError("extract takes a list of texts. For one text, call extract([text]).")
         threshold = self.config.threshold if threshold is None else checked_threshold(threshold)
         checked = itertools.starmap(_checked, enumerate(texts, 1))
-        while group := list(itertools.islice(checked, _TEXTS_AT_ONCE)):
+        for group in itertools.batched(checked, _TEXTS_AT_ONCE, strict=False):
             yield from self._extract_group(group, threshold)
 
-    def _extract_group(
-        self, texts: Sequence[str], threshold: float
-    ) -> Iterator[tuple[list[Triple], bool]]:
+    def _extract_group(self, texts: Sequence[str], threshold: float) -> Iterator[Checked]:
         tokenized = self.tokenizer.tokenize(texts)
         found: list[dict[tuple, Triple]] = [{} for _ in texts]
         is_complete = [True] * len(texts)
@@ -89,20 +115,18 @@ class Extractor:
         windows = (
             (owner, window) for owner, tokens in enumerate(tokenized) for window in split(tokens)
         )
-        while group := list(itertools.islice(windows, _WINDOWS_AT_ONCE)):
+        for group in itertools.batched(windows, _WINDOWS_AT_ONCE, strict=False):
             ids = [
                 self.tokenizer.window_ids(tokenized[owner], window.start, window.stop)
                 for owner, window in group
             ]
-            for members, decoded in self._network.read(ids, threshold):
+            for members, decoded in self._reader.read(ids, threshold):
                 for member in members[decoded["overflow"]]:
-                    is_complete[group[member][0]] = False
-                columns = [
-                    decoded[name].tolist() for name in ("spans", "relation", "score", "types")
-                ]
-                for member, *token_triple in zip(
-                    members[decoded["window"]].tolist(), *columns, strict=True
-                ):
+                    owner, _ = group[member]
+                    is_complete[owner] = False
+                holders = members[decoded["window"]].tolist()
+                columns = [decoded[key].tolist() for key in ("spans", "relation", "score", "types")]
+                for member, *token_triple in zip(holders, *columns, strict=True):
                     owner, window = group[member]
                     if triple := self._triple(tokenized[owner], window, *token_triple):
                         _keep_best(found[owner], triple)
@@ -144,7 +168,8 @@ def _checked(number: int, text: str) -> str:
         raise InputError(f"Text {number} is of type {type(text).__name__}, not str.")
     if len(text) > MAX_CHARACTERS:
         raise InputError(
-            f"Text {number} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. Split it."
+            f"Text {number} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. "
+            "Split it."
         )
     try:
         text.encode()

@@ -25,43 +25,65 @@ class ConfiguredLayer(keras.layers.Layer):
             setattr(self, name, value)
 
     def get_config(self) -> dict[str, Any]:
-        return {
-            **super().get_config(),
-            **{name: getattr(self, name) for name in self._argument_names},
-        }
+        arguments = {name: getattr(self, name) for name in self._argument_names}
+        return {**super().get_config(), **arguments}
 
 
-class PairMatcher(ConfiguredLayer):
-    """Scores every pair of tokens by a dot product. Rotary positions let it see their order and distance."""
+class WindowLayer(ConfiguredLayer):
+    """A layer that first reads each token alone, and then combines the tokens of a window.
+
+    The first step holds the large products. Prediction runs it on packed rows, without padding.
+    """
+
+    def project(self, tokens: Tensor) -> Any:
+        """[B, L, H] -> a [B, L, ...] tensor, or a tuple of them. No token sees another."""
+        raise NotImplementedError
+
+    def combine(self, projected: Any, padding_mask: Tensor) -> Any:
+        """The layer's output, from what `project` gave for the tokens of [B, L] windows."""
+        raise NotImplementedError
+
+    def call(self, tokens: Tensor, padding_mask: Tensor | None = None) -> Any:
+        return self.combine(self.project(tokens), padding_mask)
+
+
+class PairMatcher(WindowLayer):
+    """Scores every pair of tokens by a dot product: [B, L, H] -> [B, channels, L, L].
+
+    Rotary positions let it see the two tokens' order and distance.
+
+    Args:
+        channels: The number of scores for each pair.
+        width: The width of the vectors that are multiplied.
+    """
 
     def __init__(self, channels: int, width: int = 64, **kwargs: Any) -> None:
         super().__init__({"channels": channels, "width": width}, **kwargs)
 
-    def build(self, input_shape: tuple) -> None:
+    def build(self, tokens_shape: tuple) -> None:
         shape = (2, self.channels, self.width)
-        self.kernel = self.add_weight((input_shape[-1], *shape), small_normal(), name="kernel")
+        self.kernel = self.add_weight((tokens_shape[-1], *shape), small_normal(), name="kernel")
         self.bias = self.add_weight(shape, "zeros", name="bias")
 
-    def call(self, tokens: Tensor) -> Tensor:
-        """[B, L, H] -> [B, channels, L, L]"""
+    def project(self, tokens: Tensor) -> Tensor:
+        """[B, L, 2 sides, channels, width]"""
         projected = ops.einsum("blh,hscd->blscd", tokens, self.kernel) + self.bias
+        return ops.cast(projected, self.compute_dtype)
+
+    def combine(self, projected: Tensor, padding_mask: Tensor | None = None) -> Tensor:
         half = self.width // 2
         frequency = ops.power(1000.0, -ops.arange(half, dtype="float32") / half)
-        angle = (
-            ops.cast(positions(tokens), "float32")[:, None, None, None] * frequency
-        )  # [L, 1, 1, half]
-        cos, sin = (
-            ops.cast(ops.cos(angle), projected.dtype),
-            ops.cast(ops.sin(angle), projected.dtype),
-        )
-        real, imaginary = projected[..., :half], projected[..., half:]
-        rotated = ops.concatenate(
-            [real * cos - imaginary * sin, real * sin + imaginary * cos], axis=-1
-        )
-        return ops.einsum("bicd,bjcd->bcij", rotated[:, :, 0], rotated[:, :, 1]) * self.width**-0.5
+        place = ops.cast(positions(projected), "float32")
+        angle = place[:, None, None, None] * frequency  # [L, 1, 1, half]
+        cos = ops.cast(ops.cos(angle), projected.dtype)
+        sin = ops.cast(ops.sin(angle), projected.dtype)
+        real, imaginary = ops.split(projected, 2, axis=-1)
+        halves = [real * cos - imaginary * sin, real * sin + imaginary * cos]
+        left, right = ops.unstack(ops.concatenate(halves, axis=-1), 2, axis=2)
+        return ops.einsum("bicd,bjcd->bcij", left, right) * self.width**-0.5
 
-    def compute_output_shape(self, input_shape: tuple) -> tuple:
-        return (input_shape[0], self.channels, input_shape[1], input_shape[1])
+    def compute_output_shape(self, tokens_shape: tuple) -> tuple:
+        return (tokens_shape[0], self.channels, tokens_shape[1], tokens_shape[1])
 
 
 class EntityTyper(ConfiguredLayer):
@@ -85,14 +107,13 @@ class EntityTyper(ConfiguredLayer):
     def loss(self, logits: Tensor, entities: Tensor) -> Tensor:
         """`entities` is [B, E, 3]: first token, last token and type, padded with -1."""
         logits = ops.cast(logits, "float32")
-        summed = pick_tokens(logits[:, :, 0], entities[..., 0]) + pick_tokens(
-            logits[:, :, 1], entities[..., 1]
-        )
+        from_first = pick_tokens(logits[:, :, 0], entities[..., 0])
+        from_last = pick_tokens(logits[:, :, 1], entities[..., 1])
         labels = one_hot(entities[..., 2], self.type_count)
-        return -ops.sum(labels * ops.log_softmax(summed)) / ops.maximum(ops.sum(labels), 1.0)
+        total = -ops.sum(labels * ops.log_softmax(from_first + from_last))
+        return total / ops.maximum(ops.sum(labels), 1.0)
 
     def classify(self, logits: Tensor, first: Tensor, last: Tensor) -> Tensor:
         """[B, K] first and last tokens -> [B, K] types."""
-        return ops.argmax(
-            take_rows(logits[:, :, 0], first) + take_rows(logits[:, :, 1], last), axis=-1
-        )
+        summed = take_rows(logits[:, :, 0], first) + take_rows(logits[:, :, 1], last)
+        return ops.argmax(summed, axis=-1)

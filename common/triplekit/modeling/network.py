@@ -1,14 +1,14 @@
 """The base of every model's Functional network."""
 
 import dataclasses
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import keras
 from keras import ops
 
-from triplekit.backbones.building import run_backbone
-from triplekit.modeling.layers import EntityTyper
+from triplekit.modeling.dropout import Dropout
+from triplekit.modeling.encoder import make_encoder
+from triplekit.modeling.layers import EntityTyper, WindowLayer
 from triplekit.modeling.selection import Decoded
 from triplekit.modeling.tensors import Tensor
 from triplekit.records import Span
@@ -30,11 +30,24 @@ class TokenTable(NamedTuple):
 class TripleNetwork(keras.Model):
     """A backbone with a model's layers on top.
 
-    Inputs: `token_ids` and `padding_mask` [B, L], and the `samples` [B, S, sample_width] that the model's spec draws.
-    Targets: `triples` [B, T, 5] as in `TokenTriple`, and `entities` [B, E, 3]. Sparse arrays are padded with -1.
+    Inputs: `token_ids` and `padding_mask` [B, L], and the `samples` [B, S, sample_width] that the
+    model's spec draws.
+    Targets: `triples` [B, T, 5] as in `TokenTriple`, and `entities` [B, E, 3]. Sparse arrays are
+    padded with -1.
 
-    A subclass makes its layers, calls this constructor, and implements the methods that raise here. Weights with
-    a row for each relation are named `per_relation_...`, which lets a run start from one with other relations.
+    A subclass makes its layers, calls this constructor, and implements the methods that raise here.
+    Weights with a row for each relation are named `per_relation_...`, which lets a run start from
+    one with other relations.
+
+    Args:
+        backbone: A keras-hub backbone, or the LSTM.
+        config: The model's settings.
+        relation_count: The number of relations.
+        type_count: The number of entity types, or 0 to learn none.
+        heads: The layers that read a window's token vectors, by the name of their output. Each is
+            a `WindowLayer`, or reads each token alone.
+        sample_width: The number of columns in `samples`.
+        term_weights: The weight of each term of the loss.
     """
 
     config_type: type[Settings]
@@ -46,12 +59,16 @@ class TripleNetwork(keras.Model):
         relation_count: int,
         type_count: int,
         *,
+        heads: dict[str, keras.Layer],
         sample_width: int,
         term_weights: dict[str, float],
         **kwargs: Any,
     ) -> None:
         # === Layers ===
         self.backbone = backbone
+        self.encoder = make_encoder(backbone)
+        self.dropout = Dropout(config.head_dropout, name="head_dropout")
+        self.heads = heads
         self.typer = EntityTyper(type_count, name="entity_typer") if type_count else None
         self.config = config
 
@@ -61,25 +78,21 @@ class TripleNetwork(keras.Model):
             "padding_mask": keras.Input((None,), dtype="int32", name="padding_mask"),
             "samples": keras.Input((None, sample_width), dtype="int32", name="samples"),
         }
-        encoded = self.encode(inputs["token_ids"], inputs["padding_mask"])
-        outputs = {
-            **encoded,
-            **self.score_samples(encoded, inputs["padding_mask"], inputs["samples"]),
-        }
-        super().__init__(inputs=inputs, outputs=outputs, **kwargs)
+        tokens = self.encoder(inputs["token_ids"], inputs["padding_mask"])
+        super().__init__(inputs=inputs, outputs=self.outputs_from(tokens, inputs), **kwargs)
 
         # === Config ===
         self.relation_count = relation_count
         self.type_count = type_count
-        self.term_weights = {**term_weights, **({"type_loss": 1.0} if type_count else {})}
+        self.term_weights = dict(term_weights)
+        if type_count:
+            self.term_weights["type_loss"] = 1.0
         self.term_means = [keras.metrics.Mean(name=name) for name in self.term_weights]
 
-    def read_tokens(self, tokens: Tensor, padding_mask: Tensor) -> Tensors:
-        """All that the model computes once for a window, from [B, L, H] token vectors. Shapes must suit XLA."""
-        raise NotImplementedError
-
-    def score_samples(self, encoded: Tensors, padding_mask: Tensor, samples: Tensor) -> Tensors:
-        """The further outputs that training needs."""
+    def score_samples(
+        self, encoded: Tensors, padding_mask: Tensor, samples: Tensor, training: bool = False
+    ) -> Tensors:
+        """The further outputs that training needs. `encoded` holds the heads' outputs."""
         raise NotImplementedError
 
     def loss_terms(self, outputs: Tensors, padding_mask: Tensor, triples: Tensor) -> Tensors:
@@ -97,34 +110,61 @@ class TripleNetwork(keras.Model):
     def token_table(
         self, encoded: Tensors, padding_mask: Tensor, subject: Span, relation: int
     ) -> TokenTable:
-        """How the model sees a batch of one window, given a subject's first and last token and a relation."""
+        """How the model sees one window, given a subject's first and last token and a relation."""
         raise NotImplementedError
 
+    def outputs_from(self, tokens: Tensor, inputs: Tensors, training: bool = False) -> Tensors:
+        """The network's outputs, from the encoder's [B, L, H] token vectors."""
+        padding_mask = inputs["padding_mask"]
+        encoded = self.read_tokens(tokens, padding_mask, training)
+        return encoded | self.score_samples(encoded, padding_mask, inputs["samples"], training)
+
+    def read_tokens(self, tokens: Tensor, padding_mask: Tensor, training: bool = False) -> Tensors:
+        """The heads' outputs: all that the model computes once for a window."""
+        dropped = self.dropout(tokens, training=training)
+        encoded = {
+            name: head(dropped, padding_mask) if isinstance(head, WindowLayer) else head(dropped)
+            for name, head in self.heads.items()
+        }
+        if self.typer:
+            encoded["type_logits"] = self.typer(tokens)
+        return encoded
+
+    def project_tokens(self, tokens: Tensor) -> Tensors:
+        """The first half of `read_tokens`, which reads each token alone and so suits packed rows."""
+        projected = {
+            name: head.project(tokens) if isinstance(head, WindowLayer) else head(tokens)
+            for name, head in self.heads.items()
+        }
+        if self.typer:
+            projected["type_logits"] = self.typer(tokens)
+        return projected
+
+    def combine_tokens(self, projected: Tensors, padding_mask: Tensor) -> Tensors:
+        """The second half of `read_tokens`, on [B, L] windows."""
+        encoded = dict(projected)
+        for name, head in self.heads.items():
+            if isinstance(head, WindowLayer):
+                encoded[name] = head.combine(projected[name], padding_mask)
+        return encoded
+
     def encode(self, token_ids: Tensor, padding_mask: Tensor) -> Tensors:
-        return self.run_heads(run_backbone(self.backbone, token_ids, padding_mask), padding_mask)
+        """The heads' outputs for [B, L] windows."""
+        return self.read_tokens(self.encoder(token_ids, padding_mask), padding_mask)
 
-    def run_heads(self, tokens: Tensor, padding_mask: Tensor) -> Tensors:
-        encoded = self.read_tokens(tokens, padding_mask)
-        return {**encoded, "type_logits": self.typer(tokens)} if self.typer else encoded
+    def extract(self, token_ids: Tensor, padding_mask: Tensor, threshold: Tensor) -> Tensors:
+        """[B, L] windows -> what `find_triples` returns."""
+        return self.find_triples(self.encode(token_ids, padding_mask), padding_mask, threshold)
 
-    def extract(
-        self,
-        token_ids: Tensor,
-        padding_mask: Tensor,
-        threshold: Tensor,
-        encode: Callable[[Tensor, Tensor], Tensors] | None = None,
-    ) -> Tensors:
-        """Token ids to the fields of `Decoded`, with `types` [B, K, 2] if there are any. `encode` may be compiled."""
-        encoded = (encode or self.encode)(token_ids, padding_mask)
+    def find_triples(self, encoded: Tensors, padding_mask: Tensor, threshold: Tensor) -> Tensors:
+        """The fields of `Decoded`, with `types` [B, K, 2] if the network has any."""
         decoded = self.decode(encoded, padding_mask, threshold)
         results = decoded._asdict()
         if self.typer:
-            spans, logits = decoded.spans, encoded["type_logits"]
-            types = [
-                self.typer.classify(logits, spans[..., first], spans[..., first + 1])
-                for first in (0, 2)
-            ]
-            results["types"] = ops.stack(types, axis=-1)
+            logits = encoded["type_logits"]
+            subject_type = self.typer.classify(logits, decoded.spans[..., 0], decoded.spans[..., 1])
+            object_type = self.typer.classify(logits, decoded.spans[..., 2], decoded.spans[..., 3])
+            results["types"] = ops.stack([subject_type, object_type], axis=-1)
         return results
 
     def losses_of(self, inputs: Tensors, targets: Tensors, outputs: Tensors) -> Tensors:

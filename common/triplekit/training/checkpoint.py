@@ -13,9 +13,10 @@ from typing import Any
 import keras
 import numpy as np
 
-from triplekit.errors import TriplekitError
-from triplekit.modeling.weights import view
-from triplekit.storage import read_arrays, write_arrays
+from triplekit.errors import InputError, TriplekitError
+from triplekit.modeling.weights import named_weights, view
+from triplekit.storage import ArrayFile, write_arrays
+from triplekit.training.step import CompiledTraining
 
 
 class Diverged(TriplekitError):
@@ -50,32 +51,40 @@ class Progress:
 class Checkpoint(keras.callbacks.Callback):
     """Counts the steps, stops a run that diverges, and saves now and then and when stopped."""
 
-    def __init__(self, network: keras.Model, path: Path, interval: float) -> None:
+    def __init__(self, training: CompiledTraining, path: Path, interval: float) -> None:
         super().__init__()
         self.progress = Progress()
-        self._variables = [
-            *network.trainable_variables,
-            *network.non_trainable_variables,
-            *network.optimizer.variables,
-        ]
-        self._weights = network.weights
-        self._path, self._interval = path, interval
+        self._training = training
+        self._variables = _named_variables(training)
+        self._path = path
+        self._interval = interval
         self._saved_at = self._counted_at = time.monotonic()
         self._save_seconds = 0.0
         self._is_stopping = False
 
-    def restore(self) -> None:
-        for name, array in read_arrays(self._path):
-            if name == "progress":
-                self.progress = Progress(**json.loads(array.tobytes()))
-            else:
-                self._variables[int(name)].assign(array)
+    def restore(self, steps_per_epoch: int) -> None:
+        """Loads the checkpoint. It suits any device and precision, whichever wrote it."""
+        saved = ArrayFile(self._path)
+        shapes = saved.shapes()
+        self.progress = Progress(**json.loads(saved.read("progress").tobytes()))
+        if "0" in shapes:
+            names = _names_in_version_1(self._training, shapes)
+            # Its epochs had other steps, so the epoch in hand starts again.
+            self.progress.step = len(self.progress.history) * steps_per_epoch
+        else:
+            names = {name: name for name in self._variables}
+        for name, saved_name in names.items():
+            variable = self._variables[name]
+            if shapes.get(saved_name) != tuple(variable.shape):
+                raise InputError(f"{self._path} does not match its config.json: it lacks {name}.")
+            variable.assign(saved.read(saved_name))
+        self._training.optimizer.iterations.assign(self.progress.step)
 
     def save(self) -> None:
         started = time.monotonic()
         self.require_finite_weights()
         self.count_time()
-        arrays = {str(index): view(variable) for index, variable in enumerate(self._variables)}
+        arrays = {name: view(variable) for name, variable in self._variables.items()}
         progress = np.frombuffer(json.dumps(asdict(self.progress)).encode(), "uint8")
         write_arrays(self._path, {**arrays, "progress": progress})
         self._saved_at = time.monotonic()
@@ -83,7 +92,7 @@ class Checkpoint(keras.callbacks.Callback):
 
     def require_finite_weights(self) -> None:
         """The loss is computed before a step, so it misses what the last step did."""
-        if not all(np.isfinite(view(variable)).all() for variable in self._weights):
+        if not all(np.isfinite(view(variable)).all() for variable in self._training.weights):
             raise Diverged(self.progress.step)
 
     def count_time(self) -> None:
@@ -127,3 +136,30 @@ class Checkpoint(keras.callbacks.Callback):
         finally:
             for number, handler in previous.items():
                 signal.signal(number, handler)
+
+
+def _named_variables(training: CompiledTraining) -> dict[str, keras.Variable]:
+    network = training.network
+    optimizer = training.optimizer
+    variables = named_weights(network)
+    for state in optimizer.states:
+        variables[f"momentum/{state.weight.path}"] = state.momentum
+        variables[f"velocity/{state.weight.path}"] = state.velocity
+    variables["loss_scale"] = optimizer.loss_scale
+    weights = set(map(id, network.weights))
+    seeds = [variable for variable in network.variables if id(variable) not in weights]
+    return variables | {f"seed/{number}": seed for number, seed in enumerate(seeds)}
+
+
+def _names_in_version_1(training: CompiledTraining, shapes: dict[str, tuple]) -> dict[str, str]:
+    """Version 1 numbered its arrays: the trainable weights, the heads' first, and Adam's last."""
+    network = training.network
+    in_heads = [weight for head in network.heads.values() for weight in head.trainable_weights]
+    paths = list(dict.fromkeys(weight.path for weight in [*in_heads, *network.trainable_weights]))
+    names = {path: str(number) for number, path in enumerate(paths)}
+    # What lay between them depended on the precision, so count from the end.
+    first_moment = len(shapes) - 1 - 2 * len(paths)
+    for number, path in enumerate(paths):
+        names[f"momentum/{path}"] = str(first_moment + 2 * number)
+        names[f"velocity/{path}"] = str(first_moment + 2 * number + 1)
+    return names

@@ -12,6 +12,7 @@ from triplekit.backbones.vocabulary import describe_lstm
 from triplekit.data.datasets import NAMES
 from triplekit.data.relation_list import read_relation_list
 from triplekit.errors import InputError
+from triplekit.hardware import find_device
 from triplekit.ledger import Ledger
 from triplekit.models import model_spec
 from triplekit.recipe import LSTM, RECIPES, Recipe, default_backbone
@@ -85,7 +86,8 @@ def plan_new_run(request: Request) -> Plan:
     if name != LSTM:  # It learns to read unknown words.
         require_readable(corpus.train, tokenizer, name)
     data = _examples(corpus, tokenizer, recipe, ledger, _listed_relations(recipe.relations, corpus))
-    recipe = recipe.fitted_to(len(data.examples), backbone)
+    lengths = [len(example.token_ids) for example in data.examples]
+    recipe = recipe.fitted_to(lengths, backbone, find_device().is_gpu)
     training = {
         "sources": _absolute_sources(request.sources),
         "data_fingerprint": corpus.fingerprint(),

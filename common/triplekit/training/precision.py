@@ -1,41 +1,47 @@
 """Training in 16 bits, in the way that is quick on the hardware at hand."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 import keras
-import tensorflow as tf
 
-from triplekit.inference.products import cpu_has_bfloat16, narrow_for_training
-from triplekit.modeling.network import TripleNetwork
+from triplekit.hardware import Device
+from triplekit.modeling.narrow import Bfloat16ForTraining, ForTraining
 from triplekit.recipe import Recipe
 
 
-def build_in_mixed_precision(build: Callable[[], TripleNetwork], recipe: Recipe) -> TripleNetwork:
-    """On a GPU every layer computes in 16 bits. On a CPU only the backbone's matrix products do, and only under XLA."""
-    if recipe.mixed_precision is not False and (policy := gpu_policy()):
+@dataclass(frozen=True)
+class TrainingPrecision:
+    """How a run computes. Its weights are always float32.
+
+    Attributes:
+        name: For messages.
+        policy: The Keras dtype policy of its layers.
+        products: How its transformer blocks multiply.
+    """
+
+    name: str
+    policy: str
+    products: ForTraining
+
+    @contextmanager
+    def building(self) -> Iterator[None]:
+        """Layers that are made in this block get the policy."""
         previous = keras.config.dtype_policy()
-        keras.config.set_dtype_policy(policy)
+        keras.config.set_dtype_policy(self.policy)
         try:
-            return build()
+            yield
         finally:
             keras.config.set_dtype_policy(previous)
-    network = build()
-    if recipe.xla and (
-        cpu_has_bfloat16() if recipe.mixed_precision is None else recipe.mixed_precision
-    ):
-        narrow_for_training(network.backbone)
-    return network
 
 
-def gpu_policy() -> str | None:
-    if not (gpus := tf.config.list_physical_devices("GPU")):
-        return None
-    capabilities = [
-        tf.config.experimental.get_device_details(gpu).get("compute_capability", (0,))
-        for gpu in gpus
-    ]
-    return (
-        "mixed_bfloat16"
-        if all(capability[0] >= 8 for capability in capabilities)
-        else "mixed_float16"
-    )
+def choose_precision(recipe: Recipe, device: Device) -> TrainingPrecision:
+    """On a GPU all layers compute in 16 bits. On a CPU only the blocks' products do, under XLA."""
+    if device.is_gpu and recipe.mixed_precision is not False:
+        dtype = "bfloat16" if device.has_bfloat16 else "float16"
+        return TrainingPrecision(f"mixed {dtype}", f"mixed_{dtype}", ForTraining())
+    is_wanted = device.has_bfloat16 if recipe.mixed_precision is None else recipe.mixed_precision
+    if is_wanted and recipe.xla:
+        return TrainingPrecision("float32 with bfloat16 products", "float32", Bfloat16ForTraining())
+    return TrainingPrecision("float32", "float32", ForTraining())

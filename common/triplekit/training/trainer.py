@@ -2,7 +2,6 @@
 
 import dataclasses
 import logging
-from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
@@ -12,23 +11,20 @@ from triplekit.evaluation.report import build_report
 from triplekit.evaluation.seen import SeenFacts
 from triplekit.evaluation.thresholds import fit_threshold
 from triplekit.files import write_json
-from triplekit.inference.compiled import CompiledNetwork
-from triplekit.inference.extractor import Extractor
+from triplekit.hardware import find_device
 from triplekit.modeling.weights import load_weights, save_weights, view
-from triplekit.records import Record, Triple
-from triplekit.storage import RunFolder
-from triplekit.text.given_tokens import in_whole_tokens
+from triplekit.storage import ArrayFile, RunFolder
 from triplekit.training.checkpoint import Checkpoint
 from triplekit.training.devices import choose_strategy
-from triplekit.training.dropout import use_philox_dropout
 from triplekit.training.monitoring import Monitor
 from triplekit.training.optimizer import build_optimizer
 from triplekit.training.pipeline import batch_dataset
 from triplekit.training.plan import Plan
-from triplekit.training.precision import build_in_mixed_precision
+from triplekit.training.precision import choose_precision
 from triplekit.training.projector import write_projector
 from triplekit.training.starting import starting_network
-from triplekit.training.step import compile_step
+from triplekit.training.step import CompiledTraining
+from triplekit.training.validation import Validator
 
 logger = logging.getLogger(__name__)
 
@@ -39,71 +35,73 @@ class Trainer:
     """The constructor does all that can fail on a bad backbone, and writes nothing."""
 
     def __init__(self, plan: Plan, run: RunFolder, is_resumed: bool) -> None:
-        self.plan, self.run, recipe = plan, run, plan.recipe
+        self.plan = plan
+        self.run = run
+        self.device = find_device()
+        recipe = plan.recipe
+        steps_per_epoch = plan.batches.steps_per_epoch
+        self.precision = choose_precision(recipe, self.device)
         has_checkpoint = is_resumed and run.checkpoint_path.exists()
         keras.utils.set_random_seed(recipe.seed)
         with choose_strategy(recipe.all_gpus).scope():
-            self.network = build_in_mixed_precision(
-                lambda: starting_network(plan, has_checkpoint), recipe
+            with self.precision.building():
+                self.network = starting_network(plan, has_checkpoint)
+            optimizer = build_optimizer(self.network, recipe, steps_per_epoch)
+            self.training = CompiledTraining(
+                self.network, optimizer, self.precision.products, recipe.xla
             )
-            use_philox_dropout(self.network)
-            compile_step(
-                self.network,
-                build_optimizer(self.network, recipe, plan.batches.steps_per_epoch),
-                recipe.xla,
-            )
-        self.checkpoint = Checkpoint(self.network, run.checkpoint_path, recipe.checkpoint_seconds)
+        self.checkpoint = Checkpoint(self.training, run.checkpoint_path, recipe.checkpoint_seconds)
         if has_checkpoint:
-            self.checkpoint.restore()
+            self.checkpoint.restore(steps_per_epoch)
             logger.info("Resuming at step %d.", self.checkpoint.progress.step)
         self.progress = self.checkpoint.progress
-        compiled = CompiledNetwork(self.network, recipe.max_length, recipe.xla)
-        self.extractor = Extractor(plan.config, plan.tokenizer, compiled)
+        self.validator = Validator(self.network, plan, self.device)
 
     def fit(self) -> dict[str, Any]:
-        plan, run, progress = self.plan, self.run, self.progress
+        """Trains until the last epoch, or until dev stalls. Returns the run's metrics."""
+        plan = self.plan
+        progress = self.progress
         assert plan.recipe.epochs and plan.recipe.patience
-        if not run.facts_path.exists():
-            with run.changing() as new:
+        if not self.run.facts_path.exists():
+            with self.run.changing() as new:
                 new.write_config(plan.config)
                 new.write_tokenizer(plan.tokenizer)
                 new.write_facts(SeenFacts.of(plan.corpus.train))
         logger.info(
-            "Training %s on %d windows with %d relations, for up to %d epochs of %d steps, in %s.",
-            *(plan.config.model, plan.batches.example_count, len(plan.config.relations)),
-            *(plan.recipe.epochs, plan.batches.steps_per_epoch, run.path),
+            f"Training {plan.config.model} on {plan.batches.example_count} windows with "
+            f"{len(plan.config.relations)} relations, for up to {plan.recipe.epochs} epochs of "
+            f"{plan.batches.steps_per_epoch} steps, in {self.run.path}."
         )
-        with (
-            closing(Monitor(plan, progress, run.logs_path)) as monitor,
-            self.checkpoint.saving_on_signals(),
-        ):
-            while len(progress.history) < plan.recipe.epochs and not progress.has_stalled(
-                plan.recipe.patience
-            ):
-                self._fit_epoch(len(progress.history), monitor)
+        logger.info("Computing on %s, in %s.", self.device.name, self.precision.name)
+        monitor = Monitor(plan, progress, self.run.logs_path)
+        with closing(monitor), self.checkpoint.saving_on_signals():
+            for epoch in range(len(progress.history), plan.recipe.epochs):
+                if progress.has_stalled(plan.recipe.patience):
+                    break
+                self._fit_epoch(epoch, monitor)
                 self._validate(monitor)
         return self._finish()
 
     def _fit_epoch(self, epoch: int, monitor: Monitor) -> None:
         """One `fit` for each epoch, since a resumed run's first is shorter than the others."""
         stop_step = (epoch + 1) * self.plan.batches.steps_per_epoch
-        replicas = self.network.distribute_strategy.num_replicas_in_sync
-        if self.progress.step < stop_step:
-            dataset = batch_dataset(self.plan.batches, self.progress.step, stop_step, replicas)
-            callbacks = [self.checkpoint, monitor]
-            self.network.fit(
-                dataset,
-                initial_epoch=epoch,
-                epochs=epoch + 1,
-                callbacks=callbacks,
-                shuffle=False,
-                verbose=0,
-            )
+        if self.progress.step >= stop_step:
+            return
+        replicas = self.training.distribute_strategy.num_replicas_in_sync
+        self.training.fit(
+            batch_dataset(self.plan.batches, self.progress.step, stop_step, replicas),
+            initial_epoch=epoch,
+            epochs=epoch + 1,
+            callbacks=[self.checkpoint, monitor],
+            shuffle=False,
+            verbose=0,
+        )
 
     def _validate(self, monitor: Monitor) -> None:
-        plan, progress = self.plan, self.progress
+        plan = self.plan
+        progress = self.progress
         candidates = [plan.recipe.threshold] if plan.recipe.threshold else THRESHOLDS
-        predicted = self._predict(plan.corpus.dev, min(candidates))
+        predicted = self.validator.predict(plan.corpus.dev, min(candidates))
         threshold, score = fit_threshold(plan.corpus.dev, predicted, candidates)
         epoch = {"epoch": len(progress.history) + 1, "threshold": threshold, "dev": score.to_json()}
         progress.history.append(epoch)
@@ -119,33 +117,26 @@ class Trainer:
         ]
         monitor.write_epoch(epoch, plan.corpus.dev, kept)
         logger.info(
-            "epoch %d: dev precision %.1f, recall %.1f, F1 %.1f at threshold %.2f%s",
-            *(epoch["epoch"], 100 * score.precision, 100 * score.recall, 100 * score.f1),
-            *(threshold, ", saved" if is_best else ""),
+            f"epoch {epoch['epoch']}: dev precision {100 * score.precision:.1f}, "
+            f"recall {100 * score.recall:.1f}, F1 {100 * score.f1:.1f} "
+            f"at threshold {threshold:.2f}{', saved' if is_best else ''}"
         )
-
-    def _predict(self, records: Sequence[Record], threshold: float) -> list[list[Triple]]:
-        found = self.extractor.extract_checked([record.text for record in records], threshold)
-        return [
-            in_whole_tokens(record, triples)
-            for record, (triples, _) in zip(records, found, strict=True)
-        ]
 
     def _finish(self) -> dict[str, Any]:
-        results = {}
-        load_weights(self.network, self.run.weights_path)
-        write_projector(
-            self.run.logs_path, self.plan.config.relations, view(self.network.relation_vectors())
-        )
+        """With the best weights: checks the narrow precisions on dev, and scores test."""
+        config = self.plan.config
+        threshold = self.progress.best["threshold"]
+        load_weights(self.network, ArrayFile(self.run.weights_path))
+        write_projector(self.run.logs_path, config.relations, view(self.network.relation_vectors()))
+        scores = self.validator.accurate_precisions(threshold)
+        config = dataclasses.replace(config, threshold=threshold, precision_scores=scores)
+        self.run.write_config(config)
+        results: dict[str, Any] = {}
         if test := self.plan.corpus.test:
-            predicted = self.extractor.extract(
-                [record.text for record in test], self.progress.best["threshold"]
-            )
-            results["test"] = build_report(
-                test,
-                list(map(in_whole_tokens, test, predicted, strict=True)),
-                seen=self.run.read_facts(),
-            )
+            precision = self.device.quickest_of(scores)  # As `evaluate` will choose it here.
+            predicted = self.validator.predict(test, threshold, precision)
+            results["test"] = build_report(test, predicted, seen=self.run.read_facts())
+            results["test_precision"] = precision
         return self._write_metrics(finished=True, **results)
 
     def _write_metrics(self, **more: Any) -> dict[str, Any]:
