@@ -16,10 +16,10 @@ from tabulate import tabulate
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT), str(ROOT / "common")]
 
-from triplekit.cli.main import main as triplekit  # noqa: E402
-from triplekit.files import write_json  # noqa: E402
-from triplekit.recipe import SMALL_BACKBONE  # noqa: E402
-from triplekit.storage import RunFolder  # noqa: E402
+from triplekit.cli.main import main as triplekit
+from triplekit.files import write_json
+from triplekit.recipe import SMALL_BACKBONE
+from triplekit.storage import RunFolder
 
 METRICS = ROOT / "docs" / "metrics"
 _PLAIN = "--swapped-entities 0 --joined-texts 0 --rare-relations 0"

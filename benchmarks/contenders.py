@@ -1,213 +1,194 @@
-"""What speed.py times. Each function runs in a process of its own, and returns a row's figures."""
+"""What speed.py times. Each contender is a process that loads, and then answers requests.
 
-import itertools
+    python benchmarks/contenders.py NAME ARGUMENT ...
+
+A request and its answer are each one line of JSON. A contender imports only what it needs, so
+`pytorch` runs where triplekit is not installed, and `training` runs any checkout.
+"""
+
 import json
 import os
 import resource
-import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
-
-from triplekit import Extractor
-from triplekit.backbones import pretrained
-from triplekit.recipe import DEFAULT_BACKBONE, Recipe
-from triplekit.runtime import start_tensorflow
-from triplekit.storage import RunFolder
-
-COMMAND = [sys.executable, str(Path(__file__).resolve().parents[1] / "run.py")]
-BARE_ROWS, TRAINING_STEPS = 32, 24
+STARTED = time.perf_counter()
+BACKBONE = "google-bert/bert-base-cased"
+PYTORCH_BATCH = 32
 
 
-def seconds(function, *arguments):
-    start = time.perf_counter()
-    function(*arguments)
-    return time.perf_counter() - start
+def use_checkout(root=Path(__file__).resolve().parents[1]):  # noqa: B008
+    sys.path[:0] = [str(root), str(Path(root, "common"))]
 
 
 def peak_gigabytes(usage=None):
     return (usage or resource.getrusage(resource.RUSAGE_SELF)).ru_maxrss * 1024 / 1e9
 
 
-def timed_process(*words):
-    """Its seconds and its peak memory."""
-    start = time.perf_counter()
-    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        messages = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(messages.decode())
-    return time.perf_counter() - start, peak_gigabytes(usage)
+def answer(**figures):
+    print(json.dumps({**figures, "peak": peak_gigabytes()}), flush=True)
 
 
-def as_documents(sentences):
-    """100 sentences in a document, five in a paragraph."""
-    paragraphs = [" ".join(sentences[start : start + 5]) for start in range(0, len(sentences), 5)]
-    return ["\n\n".join(paragraphs[start : start + 20]) for start in range(0, len(paragraphs), 20)]
+def answer_requests(read, prepare=lambda texts: texts, describe=dict):
+    """A request is a list of calls, and a call is a list of texts. `prepare` is not timed."""
+    answer()
+    for line in sys.stdin:
+        calls = [prepare(texts) for texts in json.loads(line)]
+        start = time.perf_counter()
+        for call in calls:
+            read(call)
+        answer(seconds=time.perf_counter() - start, **describe())
 
 
-def measure_reading(read, small, large, compile_shapes=None):
-    """Only the first pass includes compiling."""
-    first, warm = seconds(read, small), seconds(read, small)
-    typical = sorted(small, key=len)[len(small) // 2]
-    latency = statistics.median(seconds(read, [typical]) for _ in range(31))
-    peak = peak_gigabytes()
-    (compile_shapes or read)(large)
-    rates = {
-        "first": len(small) / first,
-        "small": len(small) / warm,
-        "large": len(large) / seconds(read, large),
-    }
-    return {**rates, "latency": 1000 * latency, "peak": peak, "large_peak": peak_gigabytes()}
-
-
-def measure_bare(encode, multiple, small, large):
-    """`encode` gets length-sorted batches of token ids, padded to a multiple of tokens. Tokenizing is not timed."""
-    backend = pretrained.load_tokenizer(DEFAULT_BACKBONE).backend
-    ids = {text: backend.encode(text).ids for text in {*small, *large}}
-
-    def batches(texts):
-        rows = sorted((ids[text] for text in texts), key=len)
-        for start in range(0, len(rows), BARE_ROWS):
-            group = rows[start : start + BARE_ROWS]
-            length = -(-len(group[-1]) // multiple) * multiple
-            array = np.array([row + [-1] * (length - len(row)) for row in group], "int32")
-            yield np.maximum(array, 0), (array >= 0).astype("int32")
-
-    def read(some):
-        for batch in some:
-            encode(*batch)
-
-    def compile_shapes(texts):
-        read({batch[0].shape: batch for batch in batches(texts)}.values() if multiple > 1 else ())
-
-    return measure_reading(lambda texts: read(batches(texts)), small, large, compile_shapes)
-
-
-def bare_pytorch(small, large):
+def load_pytorch():
+    """The bare encoder in bfloat16, and a function that makes length-sorted batches for it."""
     import torch
     import transformers
 
-    def encoder(dtype):
-        model = transformers.AutoModel.from_pretrained(
-            DEFAULT_BACKBONE, dtype=dtype, add_pooling_layer=False
-        )
-        return torch.inference_mode()(
-            lambda *arrays: model(*(torch.from_numpy(array).long() for array in arrays))
-        )
-
-    def trial(dtype):
-        encode, ones = encoder(dtype), np.ones((16, 32), "int32")
-        return min(seconds(encode, ones, ones) for _ in range(2))
-
-    return measure_bare(encoder(min((torch.bfloat16, torch.float32), key=trial)), 1, small, large)
-
-
-def bare_xla(small, large):
-    start_tensorflow()
-    import tensorflow as tf
-
-    from triplekit.backbones.building import load_backbone, run_backbone
-    from triplekit.inference.encoding import TOKENS
-
-    backbone = load_backbone(DEFAULT_BACKBONE, 0.0)
-    encode = tf.function(
-        lambda *inputs: run_backbone(backbone, *inputs), [TOKENS, TOKENS], False, jit_compile=True
-    )
-    return measure_bare(encode, 8, small, large)
-
-
-def python(run, precision, small, large):
-    return measure_reading(Extractor.load(run, precision).extract, small, large)
-
-
-def python_on_documents(run, precision, small, large):
-    extractor = Extractor.load(run, precision)
-    return measure_reading(
-        lambda sentences: extractor.extract(as_documents(sentences)), small, large
+    tokenizer = transformers.AutoTokenizer.from_pretrained(BACKBONE)
+    model = transformers.AutoModel.from_pretrained(
+        BACKBONE, dtype=torch.bfloat16, add_pooling_layer=False
     )
 
+    def make_batches(texts):
+        rows = sorted(tokenizer(texts)["input_ids"], key=len)
+        starts = range(0, len(rows), PYTORCH_BATCH)
+        groups = [rows[start : start + PYTORCH_BATCH] for start in starts]
+        return [tokenizer.pad({"input_ids": group}, return_tensors="pt") for group in groups]
 
-def saved_model(run, precision, small, large):
+    @torch.inference_mode()
+    def read(batches):
+        for batch in batches:
+            model(**batch)
+
+    return read, make_batches
+
+
+def pytorch():
+    answer_requests(*load_pytorch())
+
+
+def pytorch_process(path):
+    read, make_batches = load_pytorch()
+    texts = [json.loads(line)["text"] for line in Path(path).read_text().splitlines()]
+    read(make_batches(texts))
+
+
+def extractor(run):
+    use_checkout()
+    from triplekit import Extractor
+    from triplekit.hardware import find_device
+    from triplekit.inference.batching import WindowReader
+    from triplekit.inference.opening import open_run
+    from triplekit.inference.shapes import Shapes
+
+    opened = open_run(run)
+    config = opened.config
+    function = opened.load_function()
+    compiled = set()
+
+    def run_and_note_shape(batch, threshold):
+        compiled.add(batch.layout.shape)
+        return function(batch, threshold)
+
+    shapes = Shapes.of(config.backbone, config.windowing.max_length, find_device().is_gpu)
+    loaded = Extractor(config, opened.tokenizer, WindowReader(run_and_note_shape, shapes))
+    loaded.warm_up()
+    answer_requests(
+        loaded.extract, describe=lambda: {"shapes": len(compiled), "precision": opened.precision}
+    )
+
+
+def saved_model(run):
+    use_checkout()
+    from triplekit.export.saving import export
+
     with tempfile.TemporaryDirectory() as folder:
-        timed_process(*COMMAND, "export", run, "--out", folder, "--precision", precision)
-        start_tensorflow()
+        exported = export(run, Path(folder, "model"), precision="auto")
         import tensorflow as tf
-        import tensorflow_text  # noqa: F401
 
-        model = tf.saved_model.load(folder)
-    return measure_reading(
-        lambda texts: model.signatures["serving_default"](text=tf.constant(texts)), small, large
+        model = tf.saved_model.load(str(exported))
+    answer_requests(lambda texts: model.signatures["serving_default"](text=texts), tf.constant)
+
+
+def accuracy(run, test):
+    use_checkout()
+    import triplekit
+
+    precisions = ("auto", "float32")
+    answer(
+        **{each: triplekit.evaluate(run, test=test, precision=each)["f1"] for each in precisions}
     )
 
 
-def command(run, precision, small, large):
-    """Whole processes, so each figure includes starting up."""
-    predict = [*COMMAND, "predict", run, "--precision", precision]
+def train_watched(model, dataset, after_step, **settings):
+    """Trains as the command does, and calls `after_step` with the run's monitor."""
+    from triplekit.runtime import start_tensorflow
 
-    def job(texts):
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "in.jsonl").write_text(
-                "".join(json.dumps({"text": text}) + "\n" for text in texts)
-            )
-            elapsed, peak = timed_process(
-                *predict, f"{folder}/in.jsonl", "--out", f"{folder}/out.jsonl"
-            )
-        return len(texts) / elapsed, peak
-
-    figures = dict(
-        zip(("first", "peak", "large", "large_peak"), (*job(small), *job(large)), strict=True)
-    )
-    return {**figures, "latency": 1000 * timed_process(*predict, "--text", small[0])[0]}
-
-
-def training(run):
-    """The first steps of the run's own recipe through `fit`, once to compile and once to time."""
     start_tensorflow()
-    from triplekit.training.corpus import Sources
-    from triplekit.training.pipeline import batch_dataset
-    from triplekit.training.plan import Request, plan_new_run
-    from triplekit.training.trainer import Trainer
+    import triplekit
+    from triplekit.training.monitoring import Monitor
 
-    config = RunFolder(run).read_config()
-    sources, backbone = Sources(**config.training["sources"]), config.training["backbone"]
-    plan = plan_new_run(Request(config.model, sources, backbone, None, None, {}))
-    network = Trainer(plan, RunFolder(run), is_resumed=False).network
+    on_step = Monitor.on_train_batch_end
 
-    def fit():
-        network.fit(batch_dataset(plan.batches, 0, TRAINING_STEPS), shuffle=False, verbose=0)
+    def watched(monitor, *arguments, **keywords):
+        on_step(monitor, *arguments, **keywords)
+        after_step(monitor)
 
-    _, elapsed = seconds(fit), seconds(fit)
-    examples = list(
-        itertools.chain.from_iterable(map(plan.batches.examples_at, range(TRAINING_STEPS)))
-    )
-    tokens = sum(len(example.token_ids) for example in examples)
-    return {
-        "sentences": len(examples) / elapsed,
-        "tokens": tokens / elapsed,
-        "peak": peak_gigabytes(),
-    }
+    Monitor.on_train_batch_end = watched
+    with tempfile.TemporaryDirectory() as folder:
+        triplekit.train(model, dataset, out=Path(folder, "run"), **settings)
 
 
-def bare_training():
-    """Keras' own XLA step with AdamW, on 16 rows of 32 tokens with no padding and no pipeline."""
-    start_tensorflow()
-    import keras
+def training(checkout, model, dataset):
+    """Once every shape is compiled, a request is a number of steps."""
+    use_checkout(checkout)
+    shapes = set()
+    turn = {"steps": 0, "tokens": 0, "start": None}
 
-    from triplekit.backbones.building import load_backbone, run_backbone
-    from triplekit.training.dropout import use_philox_dropout
+    def after_step(monitor):
+        now = time.perf_counter()
+        batches = monitor._plan.batches
+        inputs, _ = batches[monitor._progress.step - 1]
+        shapes.add(inputs["token_ids"].shape)
+        if len(shapes) < len(batches.buckets):
+            return
+        turn["steps"] -= 1
+        turn["tokens"] += int(inputs["padding_mask"].sum())
+        if turn["steps"] > 0 and monitor._progress.step % batches.steps_per_epoch:
+            return
+        answer(tokens=turn["tokens"], seconds=now - (turn["start"] or now))
+        if not (request := sys.stdin.readline()):
+            sys.exit()
+        turn.update(steps=json.loads(request), tokens=0, start=None)
+        if monitor._progress.step % batches.steps_per_epoch:  # Or dev is scored before the next.
+            turn["start"] = time.perf_counter()
 
-    inputs = [keras.Input((None,), dtype="int32") for _ in range(2)]
-    model = keras.Model(inputs, run_backbone(load_backbone(DEFAULT_BACKBONE, 0.1), *inputs)[..., 0])
-    use_philox_dropout(model)
-    model.compile(
-        keras.optimizers.AdamW(1e-5, global_clipnorm=Recipe.clip_norm), "mse", jit_compile=True
-    )
-    ids = np.random.default_rng(0).integers(1000, 20000, (16, 32), "int32")
-    batch = [ids, np.ones_like(ids)], np.zeros(ids.shape, "float32")
-    elapsed = statistics.median(seconds(model.train_on_batch, *batch) for _ in range(11))
-    return {"sentences": len(ids) / elapsed, "tokens": ids.size / elapsed, "peak": peak_gigabytes()}
+    train_watched(model, dataset, after_step, checkpoint_seconds=1e9)
+
+
+def whole_training(model, dataset, epochs):
+    """The start, the first estimate of the time left, and the peak memory of a whole run."""
+    use_checkout()
+    step_ends = []
+    estimates = []
+
+    def after_step(monitor):
+        step_ends.append(time.perf_counter())
+        seconds = monitor._time_left.seconds_after(monitor._progress.step)
+        if seconds is not None:
+            estimates.append((step_ends[-1], seconds))
+
+    train_watched(model, dataset, after_step, epochs=int(epochs))
+    ended = time.perf_counter()
+    # Steps of each shape compile when they first come, so take the usual steps out of the first 30.
+    usual_step = (step_ends[44] - step_ends[29]) / 15
+    shown_at, shown = estimates[0]
+    answer(start=step_ends[29] - STARTED - 30 * usual_step, estimate=shown / (ended - shown_at))
+
+
+if __name__ == "__main__":
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    globals()[sys.argv[1]](*sys.argv[2:])

@@ -15,9 +15,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT), str(ROOT / "common")]
 
-from triplekit import Extractor  # noqa: E402
-from triplekit.data.texts import stream_texts  # noqa: E402
-from triplekit.evaluation.matching import score_sets  # noqa: E402
+from triplekit import Extractor
+from triplekit.data.texts import stream_texts
+from triplekit.evaluation.matching import score_sets
 
 
 def placed(triples, shift=0):

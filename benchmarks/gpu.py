@@ -1,14 +1,16 @@
-"""Times both networks with BERT-base on Keras' JAX backend, beside the bare encoder in eager PyTorch.
+"""Times both networks with BERT-base on Keras' JAX backend, beside the bare encoder in PyTorch.
 
     python benchmarks/gpu.py save FOLDER --dataset webnlg    # where triplekit is installed
-    python benchmarks/gpu.py time FOLDER                     # needs JAX, PyTorch and transformers, not TensorFlow
+    python benchmarks/gpu.py time FOLDER                     # needs JAX, torch and transformers
 
-Weights are random, so nothing is downloaded. Inference is the compiled part, the encoder and the heads: the decoder has
-dynamic shapes and runs on TensorFlow only. PyTorch runs the same batches without any head, which favours it.
+Weights are random, so nothing is downloaded, and TensorFlow is not needed. Inference is the part
+that is compiled, the packed encoder and the heads' products: the decoder has dynamic shapes and runs
+on TensorFlow only. Eager PyTorch reads the same windows with no head, which favours it.
 """
 
 import argparse
 import functools
+import itertools
 import json
 import os
 import statistics
@@ -22,15 +24,18 @@ import numpy as np
 
 sys.path[:0] = [str(Path(__file__).resolve().parents[1] / folder) for folder in (".", "common")]
 
-from triplekit.models import MODEL_PACKAGES  # noqa: E402
-from triplekit.recipe import Recipe  # noqa: E402
-from triplekit.storage import RunFolder  # noqa: E402
+from triplekit.inference.batching import make_batches
+from triplekit.inference.shapes import Shapes
+from triplekit.models import MODEL_PACKAGES
+from triplekit.recipe import Recipe
+from triplekit.storage import RunFolder
+from triplekit.text.packing import pad_windows
 
 REPEATS = 3
 
 
 def save(folder, dataset, backbone, steps):
-    """One epoch's first batches of each model, in as few shapes as a three-epoch run would use."""
+    """The first training batches of each model."""
     from triplekit.training.corpus import Sources
     from triplekit.training.plan import Request, plan_new_run
 
@@ -48,30 +53,29 @@ def save(folder, dataset, backbone, steps):
         np.savez_compressed(folder / model / "batches.npz", **arrays)
 
 
-def load_batches(folder, rows):
-    """The training batches, and the same windows in large batches of one length for inference."""
+def load_batches(folder):
     by_step = defaultdict(dict)
     for key, array in np.load(folder / "batches.npz").items():
         step, name = key.split("/")
         by_step[step][name] = array
-    training = list(by_step.values())
-    inference = []
-    for length in {batch["token_ids"].shape[1] for batch in training}:
-        alike = [batch for batch in training if batch["token_ids"].shape[1] == length]
-        ids, mask = (
-            np.concatenate([batch[name] for batch in alike])
-            for name in ("token_ids", "padding_mask")
-        )
-        batch = {
-            "token_ids": np.resize(ids, (rows, length)),
-            "padding_mask": np.resize(mask, (rows, length)),
-        }
-        inference += [batch] * max(1, round(len(alike) / 2))
-    return training, inference
+    return list(by_step.values())
+
+
+def windows_of(batches, repeats=1):
+    windows = []
+    for batch in batches:
+        rows = zip(batch["token_ids"], batch["padding_mask"], strict=True)
+        windows += [ids[mask > 0].tolist() for ids, mask in rows if mask.any()]
+    return windows * repeats
+
+
+def padded(windows):
+    token_ids, padding_mask = pad_windows(windows, (len(windows), max(map(len, windows))))
+    return {"token_ids": token_ids, "padding_mask": padding_mask}
 
 
 def rate(run, batches):
-    """Sentences a second: the median of a few passes, after one that compiles. `run` waits for its device."""
+    """Windows a second: the median of a few passes, after one that compiles."""
     run(batches)
     seconds = []
     for _ in range(REPEATS):
@@ -83,12 +87,15 @@ def rate(run, batches):
     )
 
 
-def time_keras(folder, rows):
+def time_keras(folder, repeats):
     os.environ["KERAS_BACKEND"] = "jax"
     import jax
     import keras
 
     from triplekit.backbones.building import build_backbone
+    from triplekit.modeling.blocks import plain_product
+    from triplekit.modeling.packed import PackedNetwork
+    from triplekit.modeling.rows import pack
     from triplekit.modeling.weights import build_network
     from triplekit.training.optimizer import build_optimizer
 
@@ -96,30 +103,32 @@ def time_keras(folder, rows):
     config = RunFolder(folder).read_config()
     recipe = Recipe.from_saved(config.training["settings"])
     network = build_network(config, build_backbone(config.backbone, recipe.backbone_dropout))
-    network.compile(optimizer=build_optimizer(network, recipe, steps_per_epoch=100))
+    packed = PackedNetwork(network)
+    packed.compile(optimizer=build_optimizer(network, recipe, steps_per_epoch=100))
 
     def train(batches):
-        pairs = (
-            (
-                {name: b[name] for name in network.input},
-                {name: b[name] for name in ("triples", "entities")},
-            )
-            for b in batches
-        )
-        network.fit(pairs, steps_per_epoch=len(batches), shuffle=False, verbose=0)
+        pairs = ((batch, batch) for batch in batches)  # Each holds its inputs and its targets.
+        packed.fit(pairs, steps_per_epoch=len(batches), shuffle=False, verbose=0)
 
     @jax.jit
-    def encode(values, token_ids, padding_mask):
+    def encode(values, rows):
         with keras.StatelessScope(list(zip(network.weights, values, strict=True))):
-            return network.encode(token_ids, padding_mask)
+            encoder = network.encoder
+            block = encoder.block_function(plain_product)
+            tokens = encoder.embed(rows, training=False)
+            tokens = encoder.run_blocks(tokens, rows, False, encoder.block_weights(), block)
+            return network.project_tokens(tokens)
 
     def infer(batches):
         values = [variable.value for variable in network.weights]
-        for batch in batches:
-            encoded = encode(values, batch["token_ids"], batch["padding_mask"])
-        jax.block_until_ready(encoded)
+        jax.block_until_ready([encode(values, batch["rows"]) for batch in batches])
 
-    training, inference = load_batches(folder, rows)
+    training = load_batches(folder)
+    shapes = Shapes.of(config.backbone, config.windowing.max_length, on_gpu=True)
+    inference = [
+        {"rows": pack(batch.token_ids, batch.layout), "padding_mask": batch.padding_mask}
+        for _, batch in make_batches(windows_of(training, repeats), shapes)
+    ]
     return {
         "device": jax.devices()[0].device_kind,
         "training": rate(train, training),
@@ -127,7 +136,7 @@ def time_keras(folder, rows):
     }
 
 
-def time_pytorch(folder, rows):
+def time_pytorch(folder, repeats):
     import torch
     import transformers
 
@@ -159,7 +168,12 @@ def time_pytorch(folder, rows):
                 optimizer.zero_grad()
         loss.item()
 
-    training, inference = load_batches(folder, rows)
+    saved = load_batches(folder)
+    by_length = sorted(windows_of(saved, repeats), key=len)
+    inference = [padded(each) for each in itertools.batched(by_length, 512, strict=False)]
+    # As many steps as ours, each with windows of about one length.
+    steps = np.array_split(np.arange(0, len(by_length), repeats), len(saved))
+    training = [padded([by_length[index] for index in step]) for step in steps]
     return {
         "device": torch.cuda.get_device_name() if device == "cuda" else "cpu",
         "training": rate(functools.partial(run, is_training=True), training),
@@ -179,7 +193,7 @@ def main():
         "--steps", type=int, default=100, help="for save: the number of training batches"
     )
     parser.add_argument(
-        "--rows", type=int, default=256, help="for time: windows in a batch of inference"
+        "--repeats", type=int, default=10, help="for time: how often inference reads each window"
     )
     parser.add_argument(
         "--only", choices=("pytorch", *MODEL_PACKAGES), help="time one contender, in this process"
@@ -188,11 +202,11 @@ def main():
     if arguments.action == "save":
         save(arguments.folder, arguments.dataset, arguments.backbone, arguments.steps)
     elif arguments.only == "pytorch":
-        print("pytorch", json.dumps(time_pytorch(arguments.folder / "tdeer", arguments.rows)))
+        print("pytorch", json.dumps(time_pytorch(arguments.folder / "tdeer", arguments.repeats)))
     elif arguments.only:
         print(
             arguments.only,
-            json.dumps(time_keras(arguments.folder / arguments.only, arguments.rows)),
+            json.dumps(time_keras(arguments.folder / arguments.only, arguments.repeats)),
         )
     else:
         for contender in (

@@ -1,4 +1,4 @@
-"""Starts a server on loopback, loads it, and compares its throughput with Extractor's own. Needs Linux.
+"""Loads a server on loopback, and compares its throughput with Extractor's own. Needs Linux.
 
 python benchmarks/http_load.py RUN LABELLED_FILE [--sentences 5000] [--clients 32] [--texts 1 16]
 """
@@ -16,13 +16,14 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 sys.path[:0] = [str(Path(__file__).resolve().parents[1] / folder) for folder in (".", "common")]
 
-from triplekit import Extractor, Record  # noqa: E402
-from triplekit.data.texts import stream_texts  # noqa: E402
+from triplekit import Extractor, Record
+from triplekit.data.texts import stream_texts
 
 COMMAND = [sys.executable, str(Path(__file__).parents[1] / "run.py"), "serve"]
 HOST = "127.0.0.1"
@@ -38,18 +39,33 @@ def batch_throughput(run: str, precision: str, sentences: list[str]) -> float:
     return rate
 
 
+class Server(NamedTuple):
+    pid: int
+    port: int
+    compile_seconds: float  # From having loaded the model to being ready.
+
+
+class Load(NamedTuple):
+    seconds: float
+    latencies: tuple[float, ...]
+    triples: int
+    megabytes: list[float]
+
+
 @contextmanager
-def started_server(run: str, precision: str) -> Iterator[tuple[int, int]]:
-    """Yields the server's process id and port."""
-    start = time.perf_counter()
-    words = [run, "--precision", precision, "--host", HOST, "--port", "0"]
-    with subprocess.Popen([*COMMAND, *words], stdout=subprocess.PIPE, text=True) as process:
+def started_server(run: str, precision: str = "auto") -> Iterator[Server]:
+    words = [*COMMAND, run, "--precision", precision, "--host", HOST, "--port", "0"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(words, text=True, **pipes) as process:
         try:
-            assert process.stdout
-            if not (ready := process.stdout.readline()):
+            for line in process.stdout:
+                if line.startswith("Compiling"):
+                    loaded = time.perf_counter()
+                if line.startswith("Ready"):
+                    break
+            else:
                 sys.exit("The server did not start.")
-            print(f"Server: ready after {time.perf_counter() - start:.0f} s", flush=True)
-            yield process.pid, int(ready.rpartition(":")[2])
+            yield Server(process.pid, int(line.rpartition(":")[2]), time.perf_counter() - loaded)
         finally:
             process.terminate()
 
@@ -91,37 +107,35 @@ def client(port: int, requests: deque[list[str]]) -> list[tuple[float, str | Non
             outcomes.append((time.perf_counter() - start, *outcome))
 
 
-def load(
-    pid: int, port: int, sentences: list[str], clients: int, texts: int, batch_rate: float
-) -> int:
-    """Prints one load's figures, and returns the number of errors."""
-    requests = deque(sentences[first : first + texts] for first in range(0, len(sentences), texts))
-    start, memory = time.perf_counter(), [resident_megabytes(pid)]
+def load(server: Server, sentences: list[str], clients: int, texts: int) -> Load:
+    """Sends each sentence once, `texts` in a request. Exits if a request fails."""
+    requests = deque(map(list, itertools.batched(sentences, texts, strict=False)))
+    start = time.perf_counter()
+    memory = [resident_megabytes(server.pid)]
     with ThreadPoolExecutor(clients) as pool:
-        running = [pool.submit(client, port, requests) for _ in range(clients)]
+        running = [pool.submit(client, server.port, requests) for _ in range(clients)]
         try:
             while wait(running, timeout=0.25).not_done:
-                memory.append(resident_megabytes(pid))
+                memory.append(resident_megabytes(server.pid))
         finally:
             requests.clear()  # So that Ctrl-C stops the clients.
     seconds = time.perf_counter() - start
-    memory.append(resident_megabytes(pid))
-    latencies, problems, triples = zip(
-        *(outcome for one in running for outcome in one.result()), strict=True
+    outcomes = [outcome for one in running for outcome in one.result()]
+    latencies, problems, triples = zip(*outcomes, strict=True)
+    if errors := Counter(filter(None, problems)):
+        sys.exit(f"Some requests failed: {dict(errors)}")
+    return Load(seconds, latencies, sum(triples), memory)
+
+
+def describe(result: Load, sentences: int, batch_rate: float) -> str:
+    rate = sentences / result.seconds
+    ranks = (50, 90, 99, 100)
+    percentiles = [f"p{rank} {1000 * np.percentile(result.latencies, rank):,.0f}" for rank in ranks]
+    return (
+        f"{rate:.1f} sentences a second, {rate / batch_rate:.0%} of Extractor's; "
+        f"{result.triples:,} triples; latency in ms: {', '.join(percentiles)}; "
+        f"memory from {result.megabytes[0]:,.0f} to {result.megabytes[-1]:,.0f} MB"
     )
-    errors, rate = Counter(filter(None, problems)), len(sentences) / seconds
-    percentiles = (
-        f"p{rank} {1000 * np.percentile(latencies, rank):,.0f}" for rank in (50, 90, 95, 99, 100)
-    )
-    tenths = (f"{memory[round(tenth / 10 * (len(memory) - 1))]:,.0f}" for tenth in range(11))
-    print(
-        f"{clients} clients, {len(latencies):,} requests of {texts} in {seconds:.1f} s: {rate:.1f} sentences a second, "
-        f"{rate / batch_rate:.0%} of Extractor's; {sum(triples):,} triples; errors: {dict(errors) or 0}\n"
-        f"  latency in ms: {', '.join(percentiles)}\n"
-        f"  server memory in MB, at each tenth of the time: {' '.join(tenths)}",
-        flush=True,
-    )
-    return errors.total()
 
 
 def main() -> None:
@@ -139,7 +153,7 @@ def main() -> None:
         default=[1, 16],
         help="in a request; one load for each value",
     )
-    parser.add_argument("--precision", default="float32")
+    parser.add_argument("--precision", default="auto")
     arguments = parser.parse_args()
     texts = [item.text for item in stream_texts([arguments.labelled]) if isinstance(item, Record)]
     sentences = list(itertools.islice(itertools.cycle(texts), arguments.sentences))
@@ -148,12 +162,10 @@ def main() -> None:
         flush=True,
     )
     batch_rate = batch_throughput(arguments.run, arguments.precision, sentences)
-    with started_server(arguments.run, arguments.precision) as (pid, port):
-        errors = sum(
-            load(pid, port, sentences, arguments.clients, size, batch_rate)
-            for size in arguments.texts
-        )
-    sys.exit(1 if errors else 0)
+    with started_server(arguments.run, arguments.precision) as server:
+        for size in arguments.texts:
+            result = load(server, sentences, arguments.clients, size)
+            print(f"{size} in a request: {describe(result, len(sentences), batch_rate)}")
 
 
 if __name__ == "__main__":

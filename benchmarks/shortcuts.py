@@ -1,4 +1,4 @@
-"""What each shortcut of prediction costs in test F1: narrow products and, for OneRel, the pair screen.
+"""What prediction's shortcuts cost in test F1: narrow products, and OneRel's pair screen.
 
 python benchmarks/shortcuts.py RUN
 """
@@ -8,16 +8,22 @@ from pathlib import Path
 
 sys.path[:0] = [str(Path(__file__).resolve().parents[1] / folder) for folder in (".", "common")]
 
-from triplekit import Extractor  # noqa: E402
-from triplekit.data.reading import read_labelled  # noqa: E402
-from triplekit.evaluation.matching import score  # noqa: E402
-from triplekit.inference import PRECISIONS  # noqa: E402
-from triplekit.inference.opening import open_run  # noqa: E402
-from triplekit.ledger import Ledger  # noqa: E402
-from triplekit.training.corpus import Sources  # noqa: E402
+from triplekit import Extractor
+from triplekit.data.reading import read_labelled
+from triplekit.evaluation.matching import score
+from triplekit.inference import PRECISIONS
+from triplekit.inference.batching import WindowReader
+from triplekit.inference.opening import open_run
+from triplekit.inference.shapes import Shapes
+from triplekit.ledger import Ledger
+from triplekit.runtime import start_tensorflow
+from triplekit.training.corpus import Sources
 
 
 def main(run):
+    start_tensorflow()
+    from triplekit.inference.runner import Runner
+
     opened = open_run(run)
     gold = read_labelled(Sources(**opened.config.training["sources"]).path("test"), Ledger())
 
@@ -31,9 +37,13 @@ def main(run):
     for precision in PRECISIONS:
         report(precision, Extractor.load(run, precision))
     if getattr(opened.config.model_config, "pair_screen", False):
-        compiled = opened.load_network()
-        compiled.network.screen = None  # The decoder then scores the whole table.
-        report("float32, every pair scored", Extractor(opened.config, opened.tokenizer, compiled))
+        network = opened.load_network()
+        del network.heads["screen_logits"]  # The decoder then scores the whole table.
+        function = Runner(network).function(network.encoder.block_weights(), "float32")
+        config = opened.config
+        shapes = Shapes.of(config.backbone, config.windowing.max_length, on_gpu=False)
+        reader = WindowReader(function, shapes)
+        report("float32, every pair scored", Extractor(config, opened.tokenizer, reader))
 
 
 if __name__ == "__main__":

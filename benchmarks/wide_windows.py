@@ -15,8 +15,8 @@ from pathlib import Path
 
 sys.path[:0] = [str(Path(__file__).resolve().parents[1] / folder) for folder in (".", "common")]
 
-import triplekit  # noqa: E402
-from triplekit.storage import RunFolder, read_arrays, write_arrays  # noqa: E402
+import triplekit
+from triplekit.storage import RunFolder, read_arrays, write_arrays
 
 RELATIONS, WINDOWS, WORDS = 216, 8, 510
 
