@@ -110,7 +110,7 @@ def main() -> None:
     parser.add_argument("labelled", help="a file whose texts are repeated to make the corpus")
     parser.add_argument("--sentences", type=int, default=100_000)
     parser.add_argument("--workers", default="2")
-    parser.add_argument("--precision", default="float32")
+    parser.add_argument("--precision", default="auto")
     arguments = parser.parse_args()
     count = arguments.sentences
     if count < 2 * CHUNK_ITEMS:

@@ -8,7 +8,7 @@ import pytest
 
 from tests.jobs import stand_in
 from triplekit.cli.main import main
-from triplekit.jobs import chunks, model
+from triplekit.jobs import chunks, predictor
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def run(tmp_path, monkeypatch):
 @pytest.fixture
 def predict(run, monkeypatch, capsys):
     """Runs the command in this process, and returns its status, output and messages."""
-    monkeypatch.setattr(model, "Model", stand_in.StandIn)
+    monkeypatch.setattr(predictor, "Predictor", stand_in.StandIn)
 
     def call(*words, piped=None):
         if piped is not None:

@@ -6,21 +6,23 @@ import signal
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from triplekit.cli.main import main
-from triplekit.jobs import model
+from triplekit.jobs import predictor
 from triplekit.records import Entity, Triple
 
 
-class StandIn(model.Model):
+class StandIn(predictor.Predictor):
     """Files in the run folder give it orders.
 
     It can die once ("kill"), wait for a second worker ("meet") or raise ("fail-at-X"). With "lag"
     it is slow until a second worker has loaded it.
     """
 
-    def check(self):
-        pass
+    @classmethod
+    def of(cls, run, precision, threshold):
+        return cls(Path(run), "float32" if precision == "auto" else precision, threshold)
 
     def load(self):
         (self.run / f"loaded-{os.getpid()}-{time.time_ns()}").touch()
@@ -35,6 +37,9 @@ class StandIn(model.Model):
                 return False
             time.sleep(0.05)
         return True
+
+    def extract_records(self, records, threshold):
+        return self.extract_checked([record.text for record in records], threshold)
 
     def extract_checked(self, texts, threshold):
         if (self.run / "lag").exists():
@@ -61,5 +66,5 @@ class StandIn(model.Model):
 
 
 if __name__ == "__main__":
-    model.Model = StandIn
+    predictor.Predictor = StandIn
     sys.exit(main())

@@ -5,15 +5,20 @@ import itertools
 import json
 import lzma
 import os
+import shutil
 import signal
 from compression import zstd
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from tests.jobs.stand_in import StandIn
 from triplekit.graph.building import build_graph
+from triplekit.hardware import Device
+from triplekit.jobs.predictor import Predictor
 from triplekit.jobs.workspace import rejects_path
+from triplekit.storage import RunFolder
 
 resource = pytest.importorskip("resource")
 
@@ -142,6 +147,16 @@ def test_another_model_or_input_is_refused(
         Path(changed).write_text(Path(changed).read_text() + '"More"')
     status, _, messages = predict("in.jsonl", "--out", "out.jsonl", "--resume", *flags)
     assert status == 1 and cause in messages and Path("out.jsonl").exists() == is_finished
+
+
+def test_a_job_knows_the_precision_that_auto_stood_for(tmp_path, monkeypatch):
+    run = shutil.copytree(Path(__file__).parents[1] / "runs/version-1/tdeer", tmp_path / "run")
+    config = RunFolder(run).read_config()
+    RunFolder(run).write_config(replace(config, precision_scores={"float32": 1, "int8": 1}))
+    for quick, expected in [(("int8",), "int8"), ((), "float32")]:
+        device = Device("the CPU", False, quick)
+        monkeypatch.setattr("triplekit.inference.opening.find_device", lambda device=device: device)
+        assert Predictor.of(run).identity()["--precision"] == expected
 
 
 def test_a_pipe_is_compared_as_it_is_read_again(predict, interrupt, corpus):

@@ -32,7 +32,7 @@ def write_saved_model(opened, folder, *_):
 
 def stand_ins():
     return {
-        "triplekit.jobs.model.Model": StandIn,
+        "triplekit.jobs.predictor.Predictor": StandIn,
         "triplekit.jobs.chunks.CHUNK_ITEMS": 2,
         "triplekit.jobs.on_ray.OnRay": lambda *_: in_this_process,
         "triplekit.export.saving._write_saved_model": write_saved_model,

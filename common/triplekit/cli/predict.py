@@ -65,14 +65,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from triplekit.jobs.inputs import find_inputs
-    from triplekit.jobs.model import Model
     from triplekit.jobs.on_ray import OnRay
+    from triplekit.jobs.predictor import Predictor
     from triplekit.jobs.running import in_this_process, predict_to_output, predict_to_stream
 
     out = output_path(arguments.out)
     _check_flags(arguments, out)
-    predictor = Model(Path(arguments.run).expanduser(), arguments.precision, arguments.threshold)
-    predictor.check()
+    predictor = Predictor.of(arguments.run, arguments.precision, arguments.threshold)
     inputs = find_inputs(
         _sources(arguments),
         arguments.text,

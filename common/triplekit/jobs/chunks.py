@@ -8,7 +8,6 @@ from dataclasses import astuple, dataclass
 from triplekit.data.sources import Rejected
 from triplekit.inference.extractor import Extractor
 from triplekit.records import Record
-from triplekit.text.given_tokens import in_whole_tokens
 
 # Enough for the extractor to fill its batches, and little to do again after a crash.
 CHUNK_ITEMS = 2000
@@ -75,11 +74,10 @@ def predict_chunk(
     """The chunk's records, with predictions in place of any labels that they had."""
     given = [item for item in chunk.items if isinstance(item, Record)]
     rejected = [item for item in chunk.items if isinstance(item, Rejected)]
-    found = extractor.extract_checked([record.text for record in given], threshold)
+    found = extractor.extract_records(given, threshold)
     records = []
     incomplete = []
     for record, (triples, is_complete) in zip(given, found, strict=True):
-        triples = in_whole_tokens(record, triples)
         records.append(
             Record(record.text, tuple(triples), record.id, is_tokenized=record.is_tokenized)
         )

@@ -7,8 +7,8 @@ from triplekit.errors import InputError
 from triplekit.inference.extractor import Extractor
 from triplekit.jobs.chunks import Chunk, predict_chunk
 from triplekit.jobs.inputs import Group
-from triplekit.jobs.model import Model
 from triplekit.jobs.parts import Parts, Receipt
+from triplekit.jobs.predictor import Predictor
 
 
 class InputChanged(InputError):
@@ -30,7 +30,7 @@ class Job:
             because Ray needs a task that is tried again to yield the same chunks.
     """
 
-    predictor: Model
+    predictor: Predictor
     parts: Parts
     done: dict[str, str]
 

@@ -14,8 +14,8 @@ from triplekit.files import COMPRESSIONS, Draft
 from triplekit.jobs.chunks import Chunk, Tally, predict_chunk
 from triplekit.jobs.inputs import Inputs
 from triplekit.jobs.job import InputChanged, Job
-from triplekit.jobs.model import Model
 from triplekit.jobs.parts import SHARD_NAME, Parts, Receipt
+from triplekit.jobs.predictor import Predictor
 from triplekit.jobs.reporting import Reporter
 from triplekit.jobs.workspace import State, Workspace, fingerprint
 from triplekit.outputs import JSON_LINES, FolderKind, Kind, claimed
@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 type Runner = Callable[[Job, Inputs], AbstractContextManager[Iterator[Receipt]]]
 
 
-def predict_to_stream(predictor: Model, inputs: Inputs, stream: IO[str]) -> Tally:
+def predict_to_stream(predictor: Predictor, inputs: Inputs, stream: IO[str]) -> Tally:
     """Writes each chunk's records as soon as they are there."""
     chunks = _begun(inputs.chunks())
     extractor = predictor.load()
@@ -48,7 +48,7 @@ def in_this_process(job: Job, inputs: Inputs) -> Iterator[Iterator[Receipt]]:
 
 
 def predict_to_output(
-    predictor: Model,
+    predictor: Predictor,
     inputs: Inputs,
     out: Path,
     *,

@@ -2,23 +2,35 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import triplekit
-from triplekit.files import digest_of
+from triplekit.files import PathLike, digest_of
+from triplekit.inference import AUTO
 from triplekit.inference.extractor import Extractor
 from triplekit.inference.opening import open_run
 from triplekit.storage import RunFolder
 
 
 @dataclass(frozen=True)
-class Model:
-    run: Path
-    precision: str = "float32"
-    threshold: float | None = None
+class Predictor:
+    """A run with the choices that decide its triples. Make one with `of`."""
 
-    def check(self) -> None:
-        """Finds in an instant most of what would make `load` fail."""
-        open_run(self.run, self.precision, self.threshold)
+    run: Path
+    precision: str
+    threshold: float | None
+
+    @classmethod
+    def of(cls, run: PathLike, precision: str = AUTO, threshold: float | None = None) -> Self:
+        """Finds at once most of what would make `load` fail.
+
+        Args:
+            run: The folder that training wrote.
+            precision: "auto" is settled here, so that all of a job's chunks have one precision.
+            threshold: The lowest score kept, in place of the one fitted on dev.
+        """
+        opened = open_run(run, precision, threshold)
+        return cls(opened.folder.path, opened.precision, threshold)
 
     def load(self) -> Extractor:
         return Extractor.load(self.run, self.precision)
