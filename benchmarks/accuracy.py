@@ -1,4 +1,6 @@
-"""Trains rows of the tables in docs/, and keeps each one's scores in docs/metrics/. With no row, prints those.
+"""Trains rows of the tables in docs/, and keeps each one's scores in docs/metrics/.
+
+With no row, prints the scores that are kept.
 
     python benchmarks/accuracy.py [ROW ...] [--runs FOLDER]
 
@@ -23,7 +25,10 @@ from triplekit.storage import RunFolder
 
 METRICS = ROOT / "docs" / "metrics"
 _PLAIN = "--swapped-entities 0 --joined-texts 0 --rare-relations 0"
-_LSTM = f"--model tdeer --dataset webnlg_star --backbone lstm --batch-size 32 --batch-tokens 2048 {_PLAIN}"
+_LSTM = (
+    "--model tdeer --dataset webnlg_star --backbone lstm "
+    f"--batch-size 32 --batch-tokens 2048 {_PLAIN}"
+)
 _ABLATED = f"{_LSTM} --epochs 6 --hard-negatives 0"
 _NYT_SAMPLE = "--dataset $TRIPLEKIT_DATA/nyt_star_sample --epochs 3"
 _MINILM = f"--backbone {SMALL_BACKBONE} --batch-tokens 2048 --no-mixed-precision {_PLAIN}"
@@ -38,10 +43,13 @@ ROWS = {
     "tdeer-nyt_star_sample-bert": f"--model tdeer {_NYT_SAMPLE}",
     "onerel-nyt_star_sample-bert": f"--model onerel {_NYT_SAMPLE}",
     "onerel-conll04-minilm": (
-        f"--model onerel --dataset conll04 --backbone {SMALL_BACKBONE} --epochs 14 --patience 20 --pair-threshold 0.01"
+        f"--model onerel --dataset conll04 --backbone {SMALL_BACKBONE} "
+        "--epochs 14 --patience 20 --pair-threshold 0.01"
     ),
     "tdeer-webnlg_star-minilm": f"--model tdeer --dataset webnlg_star {_MINILM} --epochs 12",
-    "tdeer-conll04-minilm": f"--model tdeer --dataset conll04 --backbone {SMALL_BACKBONE} --epochs 12 --patience 20",
+    "tdeer-conll04-minilm": (
+        f"--model tdeer --dataset conll04 --backbone {SMALL_BACKBONE} --epochs 12 --patience 20"
+    ),
     "onerel-webnlg-minilm": f"{_ONEREL_MINILM} --dataset webnlg --epochs 12",
     "onerel-minus": f"{_ONEREL_MINILM} --dataset webnlg --epochs 12 --linear-scorer",
     "tdeer-webnlg_star-lstm": f"{_LSTM} --epochs 10",

@@ -1,4 +1,7 @@
-"""Checks long documents: the same triples as their sentences apart, time in line with size, and flat memory.
+"""Checks prediction on long documents.
+
+They should give the same triples as their sentences apart, in time that is in line with their size,
+and with flat memory.
 
 python benchmarks/documents.py RUN LABELLED_FILE [--megabytes 1 10]
 """
@@ -36,7 +39,8 @@ def compare_with_sentences(run, texts):
         expected = set().union(*map(placed, apart, starts, strict=False))
         score = score_sets([(expected, placed(extractor.extract([separator.join(texts)])[0]))])
         print(
-            f"{len(texts)} texts joined by {separator!r}: F1 {100 * score.f1:.1f} on {score.gold} triples"
+            f"{len(texts)} texts joined by {separator!r}: "
+            f"F1 {100 * score.f1:.1f} on {score.gold} triples"
         )
 
 
@@ -52,7 +56,8 @@ def time_document(run, texts, megabytes):
         if status:
             sys.exit(f"predict failed with status {status}")
         print(
-            f"{megabytes} MB: {time.perf_counter() - start:.0f} s with start-up, peak {usage.ru_maxrss / 2**20:.2f} GB"
+            f"{megabytes} MB: {time.perf_counter() - start:.0f} s with start-up, "
+            f"peak {usage.ru_maxrss / 2**20:.2f} GB"
         )
 
 

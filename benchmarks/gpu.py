@@ -4,8 +4,8 @@
     python benchmarks/gpu.py time FOLDER                     # needs JAX, torch and transformers
 
 Weights are random, so nothing is downloaded, and TensorFlow is not needed. Inference is the part
-that is compiled, the packed encoder and the heads' products: the decoder has dynamic shapes and runs
-on TensorFlow only. Eager PyTorch reads the same windows with no head, which favours it.
+that is compiled, the packed encoder and the heads' products: the decoder has dynamic shapes and
+runs on TensorFlow only. Eager PyTorch reads the same windows with no head, which favours it.
 """
 
 import argparse

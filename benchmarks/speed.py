@@ -97,7 +97,13 @@ def as_documents(sentences):
 
 
 def turns_of(sentences):
-    """Each turn has texts of all lengths, and PyTorch pads as little as if it had sorted them all."""
+    """Deals the sentences into turns that each have texts of all lengths.
+
+    PyTorch pads as little as if it had sorted them all.
+
+    Args:
+        sentences: The texts to time.
+    """
     from triplekit.backbones.pretrained import load_tokenizer
 
     backend = load_tokenizer(contenders.BACKBONE).backend

@@ -1,4 +1,6 @@
-"""Peak memory with 216 relations and windows of 512 tokens, in training and in prediction that fires everywhere.
+"""Peak memory with 216 relations and windows of 512 tokens.
+
+It is measured in training, and in prediction that fires everywhere.
 
 python benchmarks/wide_windows.py MODEL [--backbone HUB_ID]
 """
@@ -77,7 +79,8 @@ def main():
         flags = [is_complete for _, is_complete in extractor.extract_checked(texts)]
         seconds = (time.perf_counter() - start) / WINDOWS
         print(
-            f"firing everywhere: {seconds:.1f} s a window, {flags.count(False)} of {WINDOWS} flagged, {peak()}"
+            f"firing everywhere: {seconds:.1f} s a window, "
+            f"{flags.count(False)} of {WINDOWS} flagged, {peak()}"
         )
 
 

@@ -1,4 +1,7 @@
-"""OneRel (Shang et al., AAAI 2022): score every (token, relation, token) cell, and read triples off three horns."""
+"""OneRel (Shang et al., AAAI 2022).
+
+It scores every (token, relation, token) cell, and reads triples off three horns.
+"""
 
 from triplekit.lazy import lazy_attributes
 

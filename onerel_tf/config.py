@@ -48,17 +48,30 @@ class OneRelConfig(Settings):
         super().__post_init__()
         if self.hard_negatives and not self.pair_screen:
             raise InputError(
-                "Hard negatives come from the pair screen: give --hard-negatives 0 with --no-pair-screen."
+                "Hard negatives come from the pair screen: "
+                "give --hard-negatives 0 with --no-pair-screen."
             )
 
     @property
     def end_shift(self) -> int:
-        """Exclusive tags mark an entity's end on the next token, or a one-token entity would overwrite its horns."""
+        """How many tokens after an entity's end its tag stands: 1 with exclusive tags, or else 0.
+
+        Exclusive tags mark the end on the next token, or a one-token entity would overwrite its
+        horns.
+        """
         return int(self.tags == "softmax")
 
 
 def paper_settings(dataset: str | None, backbone: str | None) -> dict[str, Any]:
-    """The paper's implementation details, and the authors' code for the epochs and the dropout on tokens."""
+    """The settings of `--recipe paper`.
+
+    They follow the paper's implementation details, and the authors' code for the epochs and the
+    dropout on tokens.
+
+    Args:
+        dataset: The dataset's name, if it has one. WebNLG has a smaller batch.
+        backbone: Not used, since the settings are the same for every backbone.
+    """
     return {
         "tags": "softmax",
         "pair_dim": 0,

@@ -1,4 +1,7 @@
-"""OneRel's decoder: each HB-TE horn joins the nearest HE-TE below it and the nearest HB-TB to its left."""
+"""OneRel's decoder.
+
+Each HB-TE horn joins the nearest HE-TE below it and the nearest HB-TB to its left.
+"""
 
 from collections.abc import Callable
 
@@ -17,7 +20,13 @@ ScorePairs = Callable[[Tensor], Tensor]
 
 
 def horn_probabilities(logits: Tensor) -> Tensor:
-    """[N, 3 or 4 tags, R] -> [N, 3, R]. An exclusive tag reaches 0.5 exactly when it beats the three others."""
+    """Each horn's probability, [N, 3, R].
+
+    An exclusive tag reaches 0.5 exactly when it beats the three others.
+
+    Args:
+        logits: [N, 3 or 4 tags, R]. Three tags are independent, and four are exclusive.
+    """
     if logits.shape[1] == 3:
         return probability(logits)
     rivals = [
@@ -41,9 +50,16 @@ def decode(
     threshold: Tensor,
     span_logits: Tensor | None = None,
 ) -> Decoded:
-    """A triple's score is the lowest probability among its three horns. `promise` [B, L, L] picks pairs to score.
+    """Joins horns into triples. A triple's score is the lowest probability among its three horns.
 
-    With `span_logits` from `SpanChecker`, the two outer horns are weighed by the spans that they would make.
+    Args:
+        config: The model's settings.
+        promise: [B, L, L] probabilities that pick the pairs to score: the best `MAX_PAIRS` of a
+            window that reach `config.pair_threshold`.
+        score_pairs: Maps [N] indices into a flat [B, L, L] to [N, 3 horns, R] probabilities.
+        threshold: The lowest score of a triple that is kept.
+        span_logits: [B, 2 roles, L, L] from `SpanChecker`. With them, the two outer horns are
+            weighed by the spans that they would make.
     """
     (batch, length), end_shift = ops.shape(promise)[:2], config.end_shift
     window_start = (ops.arange(batch, dtype="int32") * length * length)[:, None]
@@ -83,7 +99,10 @@ def decode(
         return probability(flat)
 
     def nearest(horn: int, rows: Tensor, columns: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
-        """Along [B, K, L] cells: the step likeliest to be the first that holds `horn`, and its probability."""
+        """Searches along [B, K, L] cells for `horn`.
+
+        Returns the step likeliest to be the first that holds it, and its probability.
+        """
         on_table = ops.logical_and(
             ops.logical_and(rows < length, columns >= 0), anchors.score[..., None] > 0
         )

@@ -31,14 +31,24 @@ def pair_mask(padding_mask: Tensor, end_shift: int) -> Tensor:
 class HornsScorer(ConfiguredLayer):
     """Equation 4 on chosen pairs: a logit for each tag of each relation.
 
-    W[e_i; e_j] = W_1 e_i + W_2 e_j, so the caller projects each token once, into `heads` and `tails`, and a pair
-    only adds two rows. `pair_features` adds their product and an embedding of their distance. With a `cue_count`,
-    it also adds the chance that each of `CueCounter`'s cues is shown between the two tokens.
+    W[e_i; e_j] = W_1 e_i + W_2 e_j, so the caller projects each token once, into `heads` and
+    `tails`, and a pair only adds two rows.
 
-    With three tags, the horns are independent sigmoids. Each then has a bias that starts at its prior, and its row of
-    R is a sum of three: its own, its relation's and its horn's, so that a rare relation learns from all its labels.
+    With three tags, the horns are independent sigmoids. Each then has a bias that starts at its
+    prior, and its row of R is a sum of three: its own, its relation's and its horn's, so that a
+    rare relation learns from all its labels.
 
-    `linear` is the ablation OneRel-minus. Without the ReLU, the two layers are one: W_k[e_i; e_j] + b_k.
+    Args:
+        relation_count: The number of relations.
+        tag_count: 3 for independent horns, or 4 for the paper's exclusive tags, of which the last
+            is "no horn".
+        pair_features: Whether to add the two rows' product and an embedding of the tokens'
+            distance. It is ignored with `linear`.
+        dropout: The dropout rate on a pair's vector.
+        linear: The ablation OneRel-minus. Without the ReLU, the two layers are one:
+            W_k[e_i; e_j] + b_k.
+        cue_count: The number of `CueCounter`'s cues, or 0 for none. A pair's vector also gets the
+            chance that each is shown between the two tokens.
     """
 
     def __init__(
@@ -95,7 +105,15 @@ class HornsScorer(ConfiguredLayer):
         cues: Tensor = None,
         training: bool = False,
     ) -> Tensor:
-        """[B, L, D], [B, L, D], [B, S, 2], and `CueCounter`'s [B, L, C] if there are cues -> [B, S, tags, R]"""
+        """The logits of the chosen pairs, [B, S, tags, R].
+
+        Args:
+            heads: [B, L, D], the tokens projected as rows.
+            tails: [B, L, D], the tokens projected as columns.
+            pairs: [B, S, 2], each pair's row and column.
+            cues: `CueCounter`'s [B, L, C], if there are cues.
+            training: Whether to apply dropout.
+        """
         rows, columns = pairs[..., 0], pairs[..., 1]
         between = pick_tokens(cues, columns) - pick_tokens(cues, rows) if self.cue_count else None
         return self.score(
@@ -157,7 +175,13 @@ class HornsScorer(ConfiguredLayer):
 
 @keras.saving.register_keras_serializable("onerel")
 class CueCounter(WindowLayer):
-    """Running sums of how strongly the tokens show each learned cue. Two of them differ by what stands between."""
+    """Running sums of how strongly the tokens show each learned cue.
+
+    The sums at two tokens differ by what stands between them.
+
+    Args:
+        cue_count: The number of cues to learn, C.
+    """
 
     def __init__(self, cue_count: int, **kwargs: Any) -> None:
         super().__init__({"cue_count": cue_count}, **kwargs)
@@ -180,7 +204,14 @@ class CueCounter(WindowLayer):
 
 @keras.saving.register_keras_serializable("onerel")
 class PairScreen(WindowLayer):
-    """A cheap logit for every pair, that it holds some horn. The decoder scores in full only the pairs that pass."""
+    """A cheap logit for every pair, that it holds some horn.
+
+    The decoder scores in full only the pairs that pass.
+
+    Args:
+        end_shift: 1 if an entity's end is tagged on the next token, so that a horn can also lie on
+            the token after the text. Otherwise 0.
+    """
 
     def __init__(self, end_shift: int = 0, **kwargs: Any) -> None:
         super().__init__({"end_shift": end_shift}, **kwargs)
@@ -210,10 +241,12 @@ class PairScreen(WindowLayer):
 
 @keras.saving.register_keras_serializable("onerel")
 class SpanChecker(WindowLayer):
-    """Given the first token of a subject, or the last of an object, which tokens can be its other end.
+    """Scores which tokens can be an entity's other end.
 
-    When a text names an entity twice, the horns may each choose another mention. Joined by nearness alone, they would
-    give an entity that runs from one mention to the other.
+    The end that is given is the first token of a subject, or the last of an object.
+
+    When a text names an entity twice, the horns may each choose another mention. Joined by nearness
+    alone, they would give an entity that runs from one mention to the other.
     """
 
     def __init__(self, **kwargs: Any) -> None:

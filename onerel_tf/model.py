@@ -16,7 +16,21 @@ from triplekit.records import Span
 
 @keras.saving.register_keras_serializable("onerel")
 class OneRel(TripleNetwork):
-    """Its `samples` are token pairs: a row, which belongs to a subject, and a column, which belongs to an object."""
+    """OneRel, which tags three horns of each triple in a table of token pairs.
+
+    Its `samples` are token pairs: a row, which belongs to a subject, and a column, which belongs to
+    an object.
+
+    The paper is "OneRel: Joint Entity and Relation Extraction with One Module in One Step" (Shang
+    et al., AAAI 2022): https://arxiv.org/abs/2203.05412
+
+    Args:
+        backbone: Turns `token_ids` and `padding_mask` into [B, L, H], where H is its `hidden_dim`.
+        config: The model's settings.
+        relation_count: The number of relations.
+        type_count: The number of entity types, or 0 to predict none.
+        name: The model's name in Keras.
+    """
 
     config_type = OneRelConfig
 

@@ -1,4 +1,7 @@
-"""Relation-specific horns tagging, in plain Python. Rows are the subject's tokens and columns the object's."""
+"""Relation-specific horns tagging, in plain Python.
+
+Rows are the subject's tokens and columns the object's.
+"""
 
 from collections.abc import Sequence
 
@@ -7,14 +10,22 @@ from triplekit.models import TokenTriple
 
 HB_TB, HB_TE, HE_TE = range(3)  # Head begin or end, with tail begin or end.
 HORN_NAMES = ("HB-TB", "HB-TE", "HE-TE")
-# For each horn, the fields of a `TokenTriple` that give its row and its column. Odd fields are ends.
+# For each horn, the fields of a `TokenTriple` that give its row and its column.
+# Odd fields are ends.
 HORN_FIELDS = ((0, 2), (0, 3), (1, 3))
 
 
 def horn_cells(
     config: OneRelConfig, triples: Sequence[TokenTriple]
 ) -> set[tuple[int, int, int, int]]:
-    """Every tagged (row, column, relation, horn). Where exclusive tags collide, the later horn wins."""
+    """Every tagged (row, column, relation, horn).
+
+    Where exclusive tags collide, the later horn wins.
+
+    Args:
+        config: The model's settings, which say whether tags are exclusive.
+        triples: One window's triples.
+    """
     shift = config.end_shift
     cells = {
         (triple[row] + row % 2 * shift, triple[column] + column % 2 * shift, triple.relation, horn)

@@ -36,7 +36,13 @@ def horn_targets(horns: Tensor, relations: Tensor, pairs: Tensor, relation_count
 
 
 def exclusive_tags(targets: Tensor) -> Tensor:
-    """[B, S, 3, R] -> one-hot [B, S, 4, R]. The later of colliding horns wins, and the last tag is "no horn"."""
+    """Turns independent horns into one-hot tags, [B, S, 4, R].
+
+    The later of colliding horns wins, and the last tag is "no horn".
+
+    Args:
+        targets: [B, S, 3, R], with 1 where a pair holds a horn of a relation.
+    """
     hb_tb, hb_te, he_te = (targets[:, :, horn] for horn in range(3))
     hb_te = hb_te * (1 - he_te)
     hb_tb = hb_tb * (1 - hb_te - he_te)

@@ -1,4 +1,7 @@
-"""TDEER (Li et al., EMNLP 2021): tag entities, detect relations, then translate subject + relation into objects."""
+"""TDEER (Li et al., EMNLP 2021).
+
+It tags entities, detects relations, then translates subject + relation into objects.
+"""
 
 from triplekit.lazy import lazy_attributes
 

@@ -48,7 +48,8 @@ class TDEERConfig(Settings):
         super().__post_init__()
         if self.hard_negatives and not self.relation_detector:
             raise InputError(
-                "Hard negatives need the detector: give --hard-negatives 0 with --no-relation-detector."
+                "Hard negatives need the detector: "
+                "give --hard-negatives 0 with --no-relation-detector."
             )
 
 

@@ -1,4 +1,7 @@
-"""TDEER's decoder (section 3.4): ask every detected subject with every detected relation for its objects."""
+"""TDEER's decoder (section 3.4).
+
+It asks every detected subject with every detected relation for its objects.
+"""
 
 from collections.abc import Callable
 
@@ -20,7 +23,17 @@ def decode(
     translate: Callable[[Tensor, Tensor], Tensor],
     threshold: Tensor,
 ) -> Decoded:
-    """`translate` maps [N] windows and their [N, 3] queries to [N, L, 1 or 2] logits of objects' starts and ends."""
+    """Finds the triples of a batch of windows.
+
+    Args:
+        config: The model's settings. Subjects, objects and relations are candidates from its
+            `candidate_threshold` up.
+        span_logits: [B, 2 roles, L, L] from `SpanTagger`.
+        relation_logits: [B, R] from `RelationDetector`, or certain ones if there is no detector.
+        translate: Maps [N] windows and their [N, 3] queries to [N, L, 1 or 2] logits of objects'
+            starts and ends.
+        threshold: The lowest score of a triple that is kept.
+    """
     length, relation_count = ops.shape(span_logits)[-1], ops.shape(relation_logits)[-1]
     spans, floor = probability(span_logits), config.candidate_threshold
     subjects, objects = (best_above(spans[:, role], floor, MAX_SPANS) for role in (0, 1))

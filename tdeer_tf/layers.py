@@ -1,4 +1,7 @@
-"""TDEER's layers. Equation numbers are the paper's. Q counts queries: subject's first and last token, and relation."""
+"""TDEER's layers. Equation numbers are the paper's.
+
+Q counts queries. A query is a subject's first and last token, and a relation.
+"""
 
 from typing import Any
 
@@ -31,8 +34,9 @@ def span_mask(padding_mask: Tensor) -> Tensor:
 class SpanTagger(WindowLayer):
     """Equations 3 and 4, for subjects and for objects, and the spans that the starts and ends form.
 
-    With `span_matching` every (first, last) pair has a learned score, so entities may nest or share a start.
-    Without it, a start takes the nearest end.
+    Args:
+        span_matching: With it, every (first, last) pair has a learned score, so entities may nest
+            or share a start. Without it, a start takes the nearest end.
     """
 
     def __init__(self, span_matching: bool = True, **kwargs: Any) -> None:
@@ -68,7 +72,15 @@ class SpanTagger(WindowLayer):
 
 
 def nearest_end_spans(boundaries: Tensor, padding_mask: Tensor) -> Tensor:
-    """[B, 2, 2, L] -> [B, 2, L, L]: the lower of a start's logit and that of the first end that fires after it."""
+    """Span logits, [B, 2 roles, L, L], that join each start to its nearest end.
+
+    A span has the lower of its start's logit and that of the first end that fires at or after it.
+    All other spans are `IMPOSSIBLE`.
+
+    Args:
+        boundaries: [B, 2 roles, 2 ends, L], the logits of starts and ends. An end fires from 0 up.
+        padding_mask: [B, L], which is 0 on padding.
+    """
     starts, ends = boundaries[:, :, 0, :, None], boundaries[:, :, 1, None, :]
     fires = ops.logical_and(ends >= 0, span_mask(padding_mask))
     nearest = ops.logical_and(fires, ops.cumsum(ops.cast(fires, "int32"), axis=-1) == 1)
@@ -77,7 +89,13 @@ def nearest_end_spans(boundaries: Tensor, padding_mask: Tensor) -> Tensor:
 
 @keras.saving.register_keras_serializable("tdeer")
 class RelationDetector(WindowLayer):
-    """Equation 6, on the first token as in the paper or, with "max" pooling, on the token that scores highest."""
+    """Equation 6: a logit for each relation, that the window states it.
+
+    Args:
+        relation_count: The number of relations.
+        pooling: "first" reads the first token, as in the paper. "max" reads, for each relation, the
+            token that scores highest.
+    """
 
     def __init__(self, relation_count: int, pooling: str = "max", **kwargs: Any) -> None:
         super().__init__({"relation_count": relation_count, "pooling": pooling}, **kwargs)
@@ -104,17 +122,22 @@ class RelationDetector(WindowLayer):
 
 @keras.saving.register_keras_serializable("tdeer")
 class TranslatingAttention(ConfiguredLayer):
-    """Equations 8 to 11: where the objects of each (subject, relation) query start and, with two `ends`, end.
+    """Equations 8 to 11: where the objects of each (subject, relation) query are.
 
-    The projections of equation 10 are linear, so W(X + u) = WX + Wu. The caller computes WX once for a window, and a
-    query only adds its shift Wu. A relation's part of that shift, W FullyConnect(e), is one learned vector. Equation
-    11 is applied to V before the attention, not after, which is the same function on fewer columns.
+    The projections of equation 10 are linear, so W(X + u) = WX + Wu. The caller computes WX once
+    for a window, and a query only adds its shift Wu. A relation's part of that shift, W
+    FullyConnect(e), is one learned vector. Equation 11 is applied to V before the attention, not
+    after, which is the same function on fewer columns.
 
-    The `rectified` form lets the query interact with each token: it adds the product of token and subject and the
-    token's distance from the subject, puts a ReLU on Q, K and V, gives each relation output weights of its own, and
-    keeps a residual around the attention.
-
-    A `key_dim` of 0 is the ablation without attention: each token answers from its own V.
+    Args:
+        relation_count: The number of relations.
+        key_dim: The width of the attention's Q and K. 0 is the ablation without attention: each
+            token answers from its own V.
+        value_dim: The width of V.
+        ends: 1 to find where objects start, or 2 to find also where they end.
+        rectified: Lets the query interact with each token. This form adds the product of token and
+            subject and the token's distance from the subject, puts a ReLU on Q, K and V, gives each
+            relation output weights of its own, and keeps a residual around the attention.
     """
 
     def __init__(
@@ -154,7 +177,15 @@ class TranslatingAttention(ConfiguredLayer):
     def call(
         self, tokens: Tensor, subject_tokens: Tensor, padding_mask: Tensor, queries: Tensor
     ) -> Tensor:
-        """Two projections of X, [B, L, 2 key_dim + value_dim], with [B, L] and [B, Q, 3] -> [B, Q, L, ends] logits."""
+        """The logits of each query's objects, [B, Q, L, ends].
+
+        Args:
+            tokens: [B, L, 2 key_dim + value_dim], the projection WX.
+            subject_tokens: A projection of X with the same shape, which may be `tokens` itself. Its
+                mean over a subject's tokens stands for that subject.
+            padding_mask: [B, L], which is 0 on padding.
+            queries: [B, Q, 3], each a subject's first and last token, and a relation.
+        """
         return self.attend(tokens, subject_tokens, padding_mask, queries)[0]
 
     def attend(

@@ -13,7 +13,11 @@ _MOST_SUBJECTS = 8  # The shortest window has nine (first, last) pairs.
 
 @keras.saving.register_keras_serializable("tdeer")
 class HardQueries(ConfiguredLayer):
-    """Adds to the sampled queries the `count` others that the tagger and the detector find likeliest."""
+    """Adds to the sampled queries the others that the tagger and the detector find likeliest.
+
+    Args:
+        count: The most queries to add for each window.
+    """
 
     def __init__(self, count: int, **kwargs: Any) -> None:
         super().__init__({"count": count}, **kwargs)

@@ -16,7 +16,21 @@ from triplekit.records import Span
 
 @keras.saving.register_keras_serializable("tdeer")
 class TDEER(TripleNetwork):
-    """The backbone runs once for a window. Its `samples` are queries: subject's first and last token, and relation."""
+    """TDEER, which translates each detected subject and relation into their objects.
+
+    The backbone runs once for a window. The model's `samples` are queries: a subject's first and
+    last token, and a relation.
+
+    The paper is "TDEER: An Efficient Translating Decoding Schema for Joint Extraction of Entities
+    and Relations" (Li et al., EMNLP 2021): https://aclanthology.org/2021.emnlp-main.635/
+
+    Args:
+        backbone: Turns `token_ids` and `padding_mask` into [B, L, H], where H is its `hidden_dim`.
+        config: The model's settings.
+        relation_count: The number of relations.
+        type_count: The number of entity types, or 0 to predict none.
+        name: The model's name in Keras.
+    """
 
     config_type = TDEERConfig
 

@@ -1,4 +1,7 @@
-"""The (subject, relation) queries that a window is trained on: all true ones, and negatives (section 3.5)."""
+"""The (subject, relation) queries that a window is trained on.
+
+They are all the true ones, and negatives (section 3.5).
+"""
 
 from collections.abc import Sequence
 
@@ -28,7 +31,8 @@ def sample_queries(
     def pick(count: int) -> int:
         return int(rng.random() * count)
 
-    # Most wrong parts come from the window's own labels, since those are the ones that the decoder will combine.
+    # Most wrong parts come from the window's own labels,
+    # since those are the ones that the decoder will combine.
     def some_subject() -> tuple[int, ...]:
         if entities and rng.random() < 0.75:
             return entities[pick(len(entities))]

@@ -1,4 +1,7 @@
-"""Which triples TDEER's tags can express. Plain Python, for `inspect` and as the reference for the decoder."""
+"""Which triples TDEER's tags can express.
+
+This is plain Python, for `inspect` and as the reference for the decoder.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence

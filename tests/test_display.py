@@ -104,5 +104,8 @@ def test_a_notebook_shows_a_record_with_the_same_renderer(hard_spans):
 
 
 def test_records_do_not_import_the_renderer():
-    code = f"import sys; sys.path[:] = {sys.path!r}; import triplekit; sys.exit('triplekit.display' in sys.modules)"
+    code = (
+        f"import sys; sys.path[:] = {sys.path!r}; import triplekit; "
+        "sys.exit('triplekit.display' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

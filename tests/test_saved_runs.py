@@ -1,4 +1,7 @@
-"""Runs that earlier versions wrote must open unchanged. Never regenerate them: add a folder for each new format."""
+"""Runs that earlier versions wrote must open unchanged.
+
+Never regenerate them: add a folder for each new format.
+"""
 
 from pathlib import Path
 

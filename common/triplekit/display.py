@@ -1,4 +1,7 @@
-"""Shows a text and its triples as HTML with no scripts or outside assets, for the server's page and for notebooks."""
+"""Shows a text and its triples as HTML, for the server's page and for notebooks.
+
+The HTML has no scripts or outside assets.
+"""
 
 import itertools
 from collections import defaultdict
@@ -14,13 +17,26 @@ _LANES, _LANE_HEIGHT = (
 )  # Underlines that fit between two lines of text. Deeper ones share the last.
 
 _STYLE = """<style>
-.triplekit { font: 15px system-ui, sans-serif; color: #111827; background: #fff; padding: 1px 1rem; border-radius: 8px }
-.triplekit .text { margin: .75rem 0; max-height: 60vh; overflow: auto; font-size: 17px; line-height: 2.4 }
-.triplekit .text, .triplekit td { white-space: pre-wrap; overflow-wrap: anywhere; unicode-bidi: plaintext }
+.triplekit {
+  font: 15px system-ui, sans-serif; color: #111827; background: #fff;
+  padding: 1px 1rem; border-radius: 8px
+}
+.triplekit .text {
+  margin: .75rem 0; max-height: 60vh; overflow: auto; font-size: 17px; line-height: 2.4
+}
+.triplekit .text, .triplekit td {
+  white-space: pre-wrap; overflow-wrap: anywhere; unicode-bidi: plaintext
+}
 .triplekit mark { color: inherit; padding: 0; background: #fef9c3 no-repeat }
-.triplekit mark[data-types]::after { content: attr(data-types); margin: 0 .3em; font-size: 11px; color: #713f12 }
-.triplekit table { width: 100%; margin: .75rem 0; border-collapse: collapse; font-size: inherit; color: inherit }
-.triplekit table :is(th, td) { padding: .3rem .6rem; border-bottom: 1px solid #e5e7eb; text-align: left }
+.triplekit mark[data-types]::after {
+  content: attr(data-types); margin: 0 .3em; font-size: 11px; color: #713f12
+}
+.triplekit table {
+  width: 100%; margin: .75rem 0; border-collapse: collapse; font-size: inherit; color: inherit
+}
+.triplekit table :is(th, td) {
+  padding: .3rem .6rem; border-bottom: 1px solid #e5e7eb; text-align: left
+}
 .triplekit table :is(th, td) { color: #111827; background: #fff }
 .triplekit small, .triplekit p { color: #556070 }
 .triplekit figure { margin: .75rem 0; max-height: 80vh; overflow: auto }
@@ -41,7 +57,11 @@ def render(text: str, triples: Iterable[Triple]) -> str:
 
 
 def _highlighted(text: str, entities: Iterable[Entity]) -> str:
-    """Tags cannot overlap, so the text is cut at every entity's ends, and each piece shows all that cover it."""
+    """The text as HTML, with its entities marked.
+
+    Tags cannot overlap, so the text is cut at every entity's ends, and each piece shows all that
+    cover it.
+    """
     starting = defaultdict(list)
     cuts = {0, len(text)}
     for entity in dict.fromkeys(entities):
@@ -51,7 +71,8 @@ def _highlighted(text: str, entities: Iterable[Entity]) -> str:
     pieces = []
     lanes: dict[Entity, int] = {}
     for start, end in itertools.pairwise(sorted(cuts)):
-        # Those that end here still hold their lanes, so that neighbours with no space between them stay apart.
+        # Those that end here still hold their lanes,
+        # so that neighbours with no space between them stay apart.
         for entity in sorted(starting[start], key=lambda entity: entity.span):
             lanes[entity] = min(set(range(_LANES)) - set(lanes.values()), default=_LANES - 1)
         lanes = {entity: lane for entity, lane in lanes.items() if entity.span[1] > start}
@@ -66,7 +87,8 @@ def _mark(piece: str, lanes: dict[Entity, int], end: int) -> str:
     style = (
         f"padding-bottom:{depths[-1] + 2}px;background-size:100% 2px;"
         f"background-image:{','.join(['linear-gradient(#a16207,#a16207)'] * len(depths))};"
-        f"background-position:{','.join(f'left 0 bottom {depths[-1] - depth}px' for depth in depths)}"
+        "background-position:"
+        f"{','.join(f'left 0 bottom {depths[-1] - depth}px' for depth in depths)}"
     )
     title = "\n".join(
         f"{entity.text} ({entity.type})" if entity.type else entity.text for entity in lanes
@@ -105,5 +127,8 @@ def _graph(triples: Sequence[Triple]) -> str:
         )
     figure = f"<figure>{draw_graph(itertools.islice(facts.values(), MAX_FACTS_DRAWN))}</figure>"
     if len(facts) > MAX_FACTS_DRAWN:
-        return f"<p>The graph shows the top {MAX_FACTS_DRAWN} of {len(facts):,} distinct facts.</p>{figure}"
+        return (
+            f"<p>The graph shows the top {MAX_FACTS_DRAWN} of {len(facts):,} distinct facts.</p>"
+            f"{figure}"
+        )
     return figure

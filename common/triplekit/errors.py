@@ -2,7 +2,10 @@
 
 
 class TriplekitError(Exception):
-    """A problem whose message names the place, the cause and the fix. Commands print it without a traceback."""
+    """A problem whose message names the place, the cause and the fix.
+
+    Commands print it without a traceback.
+    """
 
 
 class InputError(TriplekitError, ValueError):

@@ -14,7 +14,17 @@ MODEL_PACKAGES = {"tdeer": "tdeer_tf", "onerel": "onerel_tf"}
 
 
 class TokenTriple(NamedTuple):
-    """A triple inside one window. Positions count the window's opening special token, and `last` is inclusive."""
+    """A triple inside one window.
+
+    Positions count the window's opening special token, and `last` is inclusive.
+
+    Args:
+        subject_first: The position of the subject's first token.
+        subject_last: The position of its last token.
+        object_first: The position of the object's first token.
+        object_last: The position of its last token.
+        relation: The relation's index.
+    """
 
     subject_first: int
     subject_last: int
@@ -25,18 +35,23 @@ class TokenTriple(NamedTuple):
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """Each package has one, as `SPEC` in its module `spec`. A `length` counts a window's two special tokens."""
+    """What a model package provides. Each has one, as `SPEC` in its module `spec`.
+
+    A `length` counts a window's two special tokens.
+    """
 
     config_type: type[Settings]
     # (dataset, backbone) -> the settings of `--recipe paper`, the model's own and the shared ones.
     paper_settings: Callable[[str | None, str | None], dict[str, Any]]
     # () -> the `TripleNetwork` subclass.
     network_type: Callable[[], Any]
-    # (config, triples, length, relation count, generator) -> [S, width] rows to train on, drawn anew each epoch.
+    # (config, triples, length, relation count, generator) ->
+    # [S, width] rows to train on, drawn anew each epoch.
     sample: Callable[[Any, Sequence[TokenTriple], int, int, np.random.Generator], np.ndarray]
     # (config, triples, length) -> the most rows that `sample` can return.
     sample_limit: Callable[[Any, Sequence[TokenTriple], int], int]
-    # (config, triples) -> what the decoder returns when the network predicts these triples' targets perfectly.
+    # (config, triples) ->
+    # what the decoder returns when the network predicts these triples' targets perfectly.
     recoverable: Callable[[Any, Sequence[TokenTriple]], set[TokenTriple]]
 
 

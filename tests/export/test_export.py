@@ -15,10 +15,15 @@ from triplekit.text.tokenizer import Tokenizer
 
 CLIENT = """
 import json, sys
-sys.modules.update(triplekit=None, tdeer_tf=None, onerel_tf=None)  # Importing any of them now fails.
+# Importing any of them now fails.
+sys.modules.update(triplekit=None, tdeer_tf=None, onerel_tf=None)
 import tensorflow as tf, tensorflow_text
-outputs = tf.saved_model.load(sys.argv[1]).signatures["serving_default"](text=tf.constant(json.load(sys.stdin)))
-print(json.dumps({name: tensor.numpy().tolist() for name, tensor in outputs.items()}, default=bytes.decode))
+outputs = tf.saved_model.load(sys.argv[1]).signatures["serving_default"](
+    text=tf.constant(json.load(sys.stdin))
+)
+print(json.dumps(
+    {name: tensor.numpy().tolist() for name, tensor in outputs.items()}, default=bytes.decode
+))
 """
 
 

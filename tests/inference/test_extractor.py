@@ -33,7 +33,10 @@ def test_a_document_gives_its_sentences_triples_at_their_offsets(extractor, hard
 
 
 class NameFinder:
-    """Stands in for a network. It pairs each run of Ann tokens with itself, even one that a window's edge cuts."""
+    """Stands in for a network.
+
+    It pairs each run of Ann tokens with itself, even one that a window's edge cuts.
+    """
 
     def __init__(self, name_id):
         self.name_id = name_id

@@ -89,7 +89,10 @@ def test_hard_pairs_are_the_likeliest_that_were_not_sampled():
 
 @pytest.mark.parametrize("is_checked", [False, True])
 def test_horns_on_two_mentions_make_no_long_entity(is_checked):
-    """The subject is at 1-2 and again at 5-6, and the object at 8. HE-TE prefers the second mention."""
+    """HE-TE prefers the subject's second mention.
+
+    The subject is at 1-2 and again at 5-6, and the object at 8.
+    """
     horns, spans = np.zeros((10, 10, 3, 1), "float32"), np.full((1, 2, 10, 10), -10, "float32")
     horns[1, 8, [HB_TB, HB_TE]], horns[2, 8, HE_TE], horns[6, 8, HE_TE] = 0.9, 0.4, 0.9
     spans[0, 0, 1, 2] = spans[0, 1, 8, 8] = 10

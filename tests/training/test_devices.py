@@ -8,7 +8,8 @@ import triplekit
 from triplekit.storage import read_arrays
 
 ROOT = Path(__file__).parents[2]
-# Virtual devices can only be set up before TensorFlow first runs, so this needs a process of its own.
+# Virtual devices can only be set up before TensorFlow first runs,
+# so this needs a process of its own.
 TWO_DEVICES = f"""
 import sys
 sys.path[:0] = [{str(ROOT)!r}, {str(ROOT / "common")!r}, {str(ROOT / "tests")!r}]
@@ -24,7 +25,10 @@ sys.exit(main(sys.argv[1:]))
 
 
 def test_two_devices_train_as_one_does(model, tiny_backbone, hard_spans_path, tmp_path):
-    """Every row of a batch is the same window, with nothing random, so each half has the whole batch's gradient."""
+    """Each half of a batch has the whole batch's gradient.
+
+    That is because every row is the same window, with nothing random.
+    """
     (tmp_path / "train.jsonl").write_bytes(
         hard_spans_path.read_bytes().splitlines(keepends=True)[0] * 16
     )
@@ -74,7 +78,9 @@ def step():
     value = tf.gather([1.0, np.inf], replica)
     training.apply([tf.fill(weight.shape, value) for weight in network.trainable_weights])
 def copies(variables):
-    return [each.numpy() for v in variables for each in strategy.experimental_local_results(v.value)]
+    return [
+        each.numpy() for v in variables for each in strategy.experimental_local_results(v.value)
+    ]
 before = copies(network.weights)
 tf.function(lambda: strategy.run(step), autograph=False)()
 np.testing.assert_equal(copies(network.weights), before)

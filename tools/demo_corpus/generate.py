@@ -1,4 +1,7 @@
-"""Writes the synthetic demo corpus from patterns.toml and names.toml: `python tools/demo_corpus/generate.py`."""
+"""Writes the synthetic demo corpus from patterns.toml and names.toml.
+
+python tools/demo_corpus/generate.py
+"""
 
 import json
 import random
@@ -45,7 +48,10 @@ class Thing:
 
 @dataclass
 class Draft:
-    """A sentence on its way. `stated` keeps a person from getting two phrases about one relation."""
+    """A sentence on its way.
+
+    `stated` keeps a person from getting two phrases about one relation.
+    """
 
     text: str = ""
     triples: list[Triple] = field(default_factory=list)
@@ -75,7 +81,11 @@ def dealt[Item](everything: Sequence[Item], owners: list[str], wanted: set[str])
 
 
 class Writer:
-    """Writes one split, with names of its own. Dev and test add patterns of their own to those of train."""
+    """Writes one split, with names of its own.
+
+    Args:
+        split: "train", "dev" or "test". Dev and test add patterns of their own to those of train.
+    """
 
     def __init__(self, split: str) -> None:
         self.split = split

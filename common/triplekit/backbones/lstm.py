@@ -13,7 +13,13 @@ from triplekit.modeling.tensors import Tensor, small_normal
 
 @keras.saving.register_keras_serializable("triplekit")
 class WordDropout(ConfiguredLayer):
-    """In training, replaces some words by the unknown word, which the training data otherwise never holds."""
+    """In training, replaces some words by the unknown word.
+
+    The training data otherwise never holds that word.
+
+    Args:
+        rate: The chance that a word is replaced. Special tokens never are.
+    """
 
     def __init__(self, rate: float, **kwargs: Any) -> None:
         super().__init__({"rate": rate}, **kwargs)
@@ -31,7 +37,18 @@ class WordDropout(ConfiguredLayer):
 
 @keras.saving.register_keras_serializable("triplekit")
 class LSTMBackbone(keras.Model):
-    """Word vectors and a bidirectional LSTM, with the inputs and the output of a keras-hub backbone."""
+    """Word vectors and a bidirectional LSTM.
+
+    It has the inputs and the output of a keras-hub backbone.
+
+    Args:
+        vocabulary_size: The number of words, with the special ones.
+        embedding_dim: The width of a word's vector.
+        hidden_dim: The width of the output. Each direction gives half.
+        max_sequence_length: The most tokens in a window.
+        dropout: The dropout rate on word vectors. Whole words are dropped at a fifth of it.
+        name: The model's name in Keras.
+    """
 
     def __init__(
         self,

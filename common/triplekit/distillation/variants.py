@@ -1,4 +1,7 @@
-"""New texts made from labelled ones, which give a teacher something to say that the labels do not."""
+"""New texts made from labelled ones.
+
+They give a teacher something to say that the labels do not.
+"""
 
 import random
 from collections import defaultdict
@@ -9,7 +12,13 @@ from triplekit.text.mentions import find_mentions
 
 
 def swapped_texts(records: Sequence[Record], count: int, seed: int) -> Iterator[str]:
-    """Up to `count` for each record. One entity gives way to another that has the same role in the same relation."""
+    """Texts in which one entity gives way to another with the same role in the same relation.
+
+    Args:
+        records: The labelled texts, which also supply the other entities.
+        count: The most texts to make from each record.
+        seed: Fixes the random choices.
+    """
     fillers: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for record in records:
         for role, name in _roles(record):

@@ -20,7 +20,16 @@ MOST_TOKENS = 100  # A larger table cannot be read.
 def sentence_table(
     run: OpenRun, text: str, subject: str | None, relation: str | None
 ) -> tuple[list[str], TokenTable]:
-    """The window's tokens and their table. What is left open is taken from the best triple that fits the rest."""
+    """The window's tokens and their table.
+
+    What is left open is taken from the best triple that fits the rest.
+
+    Args:
+        run: The trained run whose network reads the text.
+        text: One sentence, which must fit one window and have at most `MOST_TOKENS` tokens.
+        subject: The subject as the text writes it, or None to leave it open.
+        relation: One of the run's relations, or None to leave it open.
+    """
     (tokens,), relations = run.tokenizer.tokenize([text]), run.config.relations
     if not 0 < len(tokens) <= (most := min(MOST_TOKENS, run.config.windowing.room)):
         raise InputError(

@@ -29,7 +29,13 @@ def escape_text(text: str) -> str:
 
 
 def draw_graph(triples: Iterable[Triple]) -> str:
-    """One node for each distinct text and type, and one arrow for each distinct fact, up to MAX_EDGES of them."""
+    """Draws triples as SVG.
+
+    There is one node for each distinct text and type, and one arrow for each distinct fact.
+
+    Args:
+        triples: What to draw. More than `MAX_EDGES` distinct facts raise an `InputError`.
+    """
     edges = list(
         dict.fromkeys(
             (_node(triple.subject), triple.relation, _node(triple.object)) for triple in triples
@@ -37,12 +43,14 @@ def draw_graph(triples: Iterable[Triple]) -> str:
     )
     if len(edges) > MAX_EDGES:
         raise InputError(
-            f"{len(edges):,} edges are too many to draw; the limit is {MAX_EDGES}. Pass fewer triples."
+            f"{len(edges):,} edges are too many to draw; the limit is {MAX_EDGES}. "
+            "Pass fewer triples."
         )
     nodes = list(dict.fromkeys(node for source, _, target in edges for node in (source, target)))
     types = sorted({node.type or "" for node in nodes})
 
-    # An edge's label is a box too, linked to both ends. That keeps labels, parallel edges and loops apart.
+    # An edge's label is a box too, linked to both ends.
+    # That keeps labels, parallel edges and loops apart.
     captions = [(_wrap(node.text, 24), _wrap(node.type or "", 24)) for node in nodes]
     captions += [([], _wrap(relation, 44)) for _, relation, _ in edges]
     routes = [
@@ -68,7 +76,8 @@ def draw_graph(triples: Iterable[Triple]) -> str:
     width, height = (centres + sizes / 2).max(axis=0, initial=0) + GAP
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height:.0f}" '
-        f'viewBox="0 0 {width:.0f} {height:.0f}" role="img" aria-label="{len(nodes)} nodes, {len(edges)} edges" '
+        f'viewBox="0 0 {width:.0f} {height:.0f}" '
+        f'role="img" aria-label="{len(nodes)} nodes, {len(edges)} edges" '
         'font-family="system-ui, sans-serif" text-anchor="middle">'
         f'<rect width="100%" height="100%" fill="#fff"/>{"".join(shapes)}</svg>'
     )
@@ -109,13 +118,15 @@ def _box(
     lines = [(line, 13, _INK) for line in large] + [(line, 11, _MUTED) for line in small]
     first_baseline = centre[1] - (len(lines) - 1) * _LINE_HEIGHT / 2 + 4
     texts = "".join(
-        f'<text x="{centre[0]:.0f}" y="{first_baseline + row * _LINE_HEIGHT:.0f}" font-size="{font_size}" '
+        f'<text x="{centre[0]:.0f}" y="{first_baseline + row * _LINE_HEIGHT:.0f}" '
+        f'font-size="{font_size}" '
         f'fill="{colour}">{escape_text(line)}</text>'
         for row, (line, font_size, colour) in enumerate(lines)
     )
     left, top = centre - size / 2
     return (
-        f'<g><title>{escape_text(title)}</title><rect x="{left:.0f}" y="{top:.0f}" width="{size[0]:.0f}" '
+        f"<g><title>{escape_text(title)}</title>"
+        f'<rect x="{left:.0f}" y="{top:.0f}" width="{size[0]:.0f}" '
         f'height="{size[1]:.0f}" rx="8" fill="{fill}" stroke="{stroke}"/>{texts}</g>'
     )
 
@@ -128,8 +139,10 @@ def _arrow(centres: np.ndarray, target_size: np.ndarray, *, loop: bool) -> str:
     tip = target + outwards / (np.abs(outwards) / (target_size / 2 + 1)).max()
     neck, side = tip + outwards * 9, _normal(outwards) * 4
     return (
-        f'<path d="M{_xy(source)} Q{_xy(label - along)} {_xy(label)} Q{_xy(label + along)} {_xy(neck)}" '
-        f'fill="none" stroke="{_MUTED}"/><polygon points="{_xy(tip)} {_xy(neck + side)} {_xy(neck - side)}" '
+        f'<path d="M{_xy(source)} Q{_xy(label - along)} {_xy(label)} '
+        f'Q{_xy(label + along)} {_xy(neck)}" '
+        f'fill="none" stroke="{_MUTED}"/>'
+        f'<polygon points="{_xy(tip)} {_xy(neck + side)} {_xy(neck - side)}" '
         f'fill="{_MUTED}"/>'
     )
 

@@ -1,4 +1,7 @@
-"""Writes GraphML. It has no lists, so an edge's evidence is one JSON array, written a piece at a time."""
+"""Writes GraphML.
+
+It has no lists, so an edge's evidence is one JSON array, written a piece at a time.
+"""
 
 import logging
 from pathlib import Path
@@ -27,7 +30,8 @@ _KEYS = {
     },
 }
 
-# XML 1.0 cannot hold most control characters, even escaped. JSON can, so a text with one is also given as JSON.
+# XML 1.0 cannot hold most control characters, even escaped.
+# JSON can, so a text with one is also given as JSON.
 _MACROS = r"""
 CREATE MACRO forbidden() AS '[\x00-\x08\x0B\x0C\x0E-\x1F\x{FFFE}\x{FFFF}]';
 CREATE MACRO escape_xml(text) AS
@@ -37,7 +41,8 @@ CREATE MACRO xml_json(value) AS
 CREATE MACRO datum(key, value) AS '<data key="' || key || '">' || value || '</data>';
 CREATE MACRO text_datum(key, text) AS if(
     regexp_matches(text, forbidden()),
-    datum(key, escape_xml(regexp_replace(text, forbidden(), chr(65533), 'g'))) || datum(key || '_json', xml_json(text)),
+    datum(key, escape_xml(regexp_replace(text, forbidden(), chr(65533), 'g')))
+        || datum(key || '_json', xml_json(text)),
     datum(key, escape_xml(text)));
 """
 
@@ -49,9 +54,11 @@ FROM nodes"""
 _EDGES = """
 SELECT concat(
     CASE WHEN evidence.id = last_evidence - count + 1 THEN concat(
-        '<edge id="e', edge, '" source="n', source, '" target="n', target, '">', text_datum('relation', relation),
+        '<edge id="e', edge, '" source="n', source, '" target="n', target, '">',
+        text_datum('relation', relation),
         datum('count', count), datum('score', edges.score), '<data key="evidence">[') END,
-    xml_json(struct_pack(document, subject_start, subject_end, object_start, object_end, score := evidence.score)),
+    xml_json(struct_pack(
+        document, subject_start, subject_end, object_start, object_end, score := evidence.score)),
     if(evidence.id = last_evidence, ']</data></edge>', ','))
 FROM evidence JOIN edges ON edges.id = edge
 ORDER BY evidence.id"""
@@ -74,9 +81,13 @@ def write_graphml(database: duckdb.DuckDBPyConnection, path: Path) -> None:
         ["SELECT '" + "\n".join(header) + "'", _NODES, _EDGES, "SELECT '</graph></graphml>'"],
         path,
     )
-    texts = "(SELECT concat(name, type) FROM nodes UNION ALL SELECT DISTINCT relation FROM edges) AS _(text)"
+    texts = (
+        "(SELECT concat(name, type) FROM nodes "
+        "UNION ALL SELECT DISTINCT relation FROM edges) AS _(text)"
+    )
     if changed := count_rows(database, f"{texts} WHERE regexp_matches(text, forbidden())"):
         logger.warning(
-            f"{changed:,} name(s) hold control characters that XML forbids, which are shown as U+FFFD. "
+            f"{changed:,} name(s) hold control characters that XML forbids, "
+            "which are shown as U+FFFD. "
             "The exact text is in name_json, type_json or relation_json."
         )

@@ -8,7 +8,12 @@ ROW_WIDTH = 1000  # Unconnected parts are set in rows, like words.
 
 
 def place_boxes(sizes: np.ndarray, links: list[tuple[int, int]]) -> np.ndarray:
-    """Takes each box's width and height [N, 2] and returns its centre [N, 2]. The same input gives the same output."""
+    """Returns each box's centre, [N, 2]. The same input gives the same output.
+
+    Args:
+        sizes: [N, 2], each box's width and height.
+        links: The pairs of boxes, by index, that are joined. Only a box with a link is placed.
+    """
     graph = nx.Graph(links)
     centres = np.zeros_like(sizes)
     left = top = bottom = 0.0
@@ -45,7 +50,10 @@ def _spread(graph: nx.Graph, part: list[int], sizes: np.ndarray) -> np.ndarray:
 
 
 def _separate(points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Pushes overlapping boxes apart, and widens the whole a little each round so that a crowd always clears."""
+    """Pushes overlapping boxes apart.
+
+    It widens the whole a little each round, so that a crowd always clears.
+    """
     needed = (sizes[:, None] + sizes[None]) / 2 + GAP
     points = points + np.random.default_rng(0).normal(
         0, 0.1, points.shape

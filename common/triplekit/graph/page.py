@@ -1,4 +1,7 @@
-"""Writes a small graph as one HTML file: its picture, and a table of its edges with their evidence."""
+"""Writes a small graph as one HTML file.
+
+The file holds the graph's picture, and a table of its edges with their evidence.
+"""
 
 from pathlib import Path
 
@@ -20,11 +23,15 @@ _HEAD = """<!doctype html>
 <style>
 body { margin: 1.5rem; font: 14px system-ui, sans-serif; color: #111827; background: #fff }
 h1 { font-size: 1.25rem }
-figure { margin: 1rem 0; max-height: 85vh; overflow: auto; border: 1px solid #d1d5db; border-radius: 8px }
+figure {
+  margin: 1rem 0; max-height: 85vh; overflow: auto; border: 1px solid #d1d5db; border-radius: 8px
+}
 svg { display: block; margin: auto }
 #fit:checked ~ figure svg { max-width: 100%; height: auto; max-height: 85vh }
 table { width: 100%; border-collapse: collapse }
-th, td { padding: .3rem .6rem; border-bottom: 1px solid #e5e7eb; text-align: left; vertical-align: top }
+th, td {
+  padding: .3rem .6rem; border-bottom: 1px solid #e5e7eb; text-align: left; vertical-align: top
+}
 td { white-space: pre-wrap; overflow-wrap: anywhere }
 summary { cursor: pointer }
 </style>
@@ -57,10 +64,12 @@ def write_page(database: duckdb.DuckDBPyConnection, path: Path) -> None:
         ]
         rows.append(f"<tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>\n")
     path.write_text(
-        f"{_HEAD}<h1>Knowledge graph: {count_rows(database, 'nodes')} nodes, {len(edges)} edges</h1>\n"
+        f"{_HEAD}<h1>Knowledge graph: {count_rows(database, 'nodes')} nodes, "
+        f"{len(edges)} edges</h1>\n"
         '<input type="checkbox" id="fit" checked> <label for="fit">Fit to the window</label>\n'
         f"<figure>{draw_graph(triples)}</figure>\n"
-        f"<table>\n<tr>{''.join(f'<th>{name}</th>' for name in _COLUMNS)}</tr>\n{''.join(rows)}</table>\n</html>\n",
+        f"<table>\n<tr>{''.join(f'<th>{name}</th>' for name in _COLUMNS)}</tr>\n"
+        f"{''.join(rows)}</table>\n</html>\n",
         encoding="utf-8",
     )
 
@@ -76,7 +85,8 @@ def _refuse_if_large(database: duckdb.DuckDBPyConnection) -> None:
         f"Give a --min-score above {score}, pass" if score is not None and score < 1 else "Pass"
     )
     raise InputError(
-        f"the graph has {count_rows(database, 'edges'):,} edges, and the HTML view draws at most {MAX_EDGES}. "
+        f"the graph has {count_rows(database, 'edges'):,} edges, "
+        f"and the HTML view draws at most {MAX_EDGES}. "
         f"{filtering} fewer records, or choose another --format."
     )
 

@@ -1,4 +1,7 @@
-"""Writes RDF as Turtle or N-Triples. Each edge is asserted, and reified to carry its count, score and evidence."""
+"""Writes RDF as Turtle or N-Triples.
+
+Each edge is asserted, and reified to carry its count, score and evidence.
+"""
 
 from pathlib import Path
 
@@ -18,7 +21,8 @@ _MACROS = """
 CREATE MACRO literal(value) AS to_json(value)::VARCHAR;
 CREATE MACRO iri(kind, name) AS '<urn:triplekit:' || kind || ':' || url_encode(name) || '>';
 CREATE VIEW entities AS
-SELECT *, concat('<urn:triplekit:entity:', url_encode(type) || ':', url_encode(key), '>') AS iri FROM nodes;
+SELECT *, concat('<urn:triplekit:entity:', url_encode(type) || ':', url_encode(key), '>') AS iri
+FROM nodes;
 """
 
 
@@ -51,11 +55,13 @@ def write_rdf(database: duckdb.DuckDBPyConnection, path: Path) -> None:
     queries = [
         *syntax.header,
         f"""SELECT {syntax.describe("iri(kind, name)", label)} FROM (
-            SELECT 'relation', relation FROM edges UNION SELECT 'type', type FROM nodes WHERE type IS NOT NULL
+            SELECT 'relation', relation FROM edges
+            UNION SELECT 'type', type FROM nodes WHERE type IS NOT NULL
         ) AS _(kind, name) ORDER BY kind, name""",
         f"SELECT {syntax.describe('iri', entity)} FROM entities",
         f"""SELECT {fact} || {syntax.describe("'_:e' || edges.id", edge)}
-            FROM edges JOIN entities AS s ON s.id = source JOIN entities AS o ON o.id = target ORDER BY edges.id""",
+            FROM edges JOIN entities AS s ON s.id = source JOIN entities AS o ON o.id = target
+            ORDER BY edges.id""",
         f"""SELECT {syntax.describe("'_:v' || id", evidence)} FROM evidence""",
     ]
     copy_lines(database, queries, path)

@@ -1,4 +1,7 @@
-"""What `Extractor.extract` returns: plain lists to a program, and highlighted text in a notebook."""
+"""What `Extractor.extract` returns.
+
+Results are plain lists to a program, and highlighted text in a notebook.
+"""
 
 from collections.abc import Iterable
 

@@ -131,7 +131,13 @@ class TripleNetwork(keras.Model):
         return encoded
 
     def project_tokens(self, tokens: Tensor) -> Tensors:
-        """The first half of `read_tokens`, which reads each token alone and so suits packed rows."""
+        """The first half of `read_tokens`.
+
+        It reads each token alone, and so suits packed rows.
+
+        Args:
+            tokens: The tokens' vectors from the backbone, with H as the last axis.
+        """
         projected = {
             name: head.project(tokens) if isinstance(head, WindowLayer) else head(tokens)
             for name, head in self.heads.items()

@@ -26,7 +26,13 @@ class Decoded(NamedTuple):
 
 
 def best_above(scores: Tensor, threshold: Tensor, limit: int) -> Best:
-    """Each window's best scores that reach `threshold`. [B, ...] is indexed as if flat after the batch axis."""
+    """Each window's best scores that reach `threshold`.
+
+    Args:
+        scores: [B, ...], which is indexed as if flat after the batch axis.
+        threshold: The lowest score to keep.
+        limit: The most to keep for a window. One that has more is flagged in `overflow`.
+    """
     scores = ops.reshape(scores, (ops.shape(scores)[0], -1))
     passed = ops.sum(ops.cast(scores >= threshold, "int32"), axis=1)
     score, index = ops.top_k(scores, ops.clip(ops.max(passed), 1, limit))
@@ -36,8 +42,12 @@ def best_above(scores: Tensor, threshold: Tensor, limit: int) -> Best:
 def filled_slots(best: Best) -> tuple[Tensor, Tensor]:
     """Lists the slots to compute on, so that a crowded window does not make its batch-mates pay.
 
-    Returns the [N] flat indices of the filled slots, and each slot's place in that list, [B, K]. The first slot is
-    always listed, so N > 0, and an empty slot points to some listed one.
+    Args:
+        best: The candidates from `best_above`. A slot is filled if its score is above 0.
+
+    Returns:
+        The [N] flat indices of the filled slots, and each slot's place in that list, [B, K].
+        The first slot is always listed, so N > 0, and an empty slot points to some listed one.
     """
     filled = ops.reshape(best.score > 0, (-1,))
     filled = ops.logical_or(filled, ops.arange(ops.shape(filled)[0], dtype="int32") == 0)
@@ -46,7 +56,13 @@ def filled_slots(best: Best) -> tuple[Tensor, Tensor]:
 
 
 def in_chunks(function: Callable[[Tensor], Tensor], items: Tensor, most: Tensor) -> Tensor:
-    """`function(items)` for [N] int32 items, computed on at most `most` at a time to bound the memory."""
+    """`function(items)`, computed a chunk at a time to bound the memory.
+
+    Args:
+        function: Maps a chunk of items to a tensor with one row for each.
+        items: [N] int32.
+        most: The most items in a chunk.
+    """
     count = ops.shape(items)[0]
     chunks = (count + most - 1) // ops.maximum(most, 1)
     size = (count + chunks - 1) // chunks

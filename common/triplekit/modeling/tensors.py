@@ -19,7 +19,13 @@ def small_normal(deviation: float = 0.02) -> keras.Initializer:
 
 
 def prior_bias(probability: float) -> keras.Initializer:
-    """Starts a sigmoid near its labels' frequency, which spares the epochs that would only learn to say no."""
+    """Starts a sigmoid near its labels' frequency.
+
+    That spares the epochs that would only learn to say no.
+
+    Args:
+        probability: What the sigmoid gives for the bias alone, strictly between 0 and 1.
+    """
     return keras.initializers.Constant(math.log(probability / (1 - probability)))
 
 
@@ -37,12 +43,25 @@ def text_mask(padding_mask: Tensor) -> Tensor:
 
 
 def one_hot(index: Tensor, size: Tensor, dtype: str = "float32") -> Tensor:
-    """[...] -> [..., size]. The index -1, which pads sparse targets, gives zeros. `size` may be a tensor."""
+    """[...] -> [..., size]
+
+    Args:
+        index: Where each 1 goes. The index -1, which pads sparse targets, gives zeros.
+        size: The length of the new axis. It may be a tensor.
+        dtype: The type of the result.
+    """
     return ops.cast(ops.equal(index[..., None], ops.arange(size, dtype="int32")), dtype)
 
 
 def pick_tokens(vectors: Tensor, index: Tensor) -> Tensor:
-    """[B, L, D], [B, S] -> [B, S, D]. As a product, since the gradient of a gather is slow under XLA."""
+    """The vectors of chosen tokens, [B, S, D].
+
+    It is computed as a product, since the gradient of a gather is slow under XLA.
+
+    Args:
+        vectors: [B, L, D], one for each token.
+        index: [B, S], the tokens to pick in each window.
+    """
     return ops.matmul(one_hot(index, ops.shape(vectors)[1], vectors.dtype), vectors)
 
 
@@ -61,7 +80,14 @@ def distance_one_hot(distance: Tensor, dtype: str) -> Tensor:
 
 
 def binary_loss(labels: Tensor, logits: Tensor, mask: Tensor, per_positive: bool) -> Tensor:
-    """Cross-entropy over the cells where `mask` holds, divided by the number of positive cells or of all."""
+    """Cross-entropy over the cells where `mask` holds.
+
+    Args:
+        labels: Each cell's target. Values above 1 count as 1.
+        logits: Each cell's logit.
+        mask: The cells that count. It is broadcast to the shape of `logits`.
+        per_positive: Whether to divide by the number of positive cells, or else of all that count.
+    """
     logits, labels = ops.cast(logits, "float32"), ops.minimum(labels, 1.0)
     mask = ops.cast(mask, "float32") * ops.ones_like(logits)
     total = ops.sum((ops.softplus(logits) - labels * logits) * mask)

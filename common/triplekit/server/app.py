@@ -77,7 +77,8 @@ async def _results(batcher: Batcher, texts: list[str], request: Request) -> Resu
     if len(texts) > (limit := batcher.limits.max_texts):
         raise HTTPException(
             413,
-            f"{len(texts):,} texts are over the limit of {limit:,}. Split them, or raise --max-texts.",
+            f"{len(texts):,} texts are over the limit of {limit:,}. "
+            "Split them, or raise --max-texts.",
         )
     answer = asyncio.wrap_future(batcher.submit(texts))
     hang_up = asyncio.ensure_future(

@@ -129,7 +129,10 @@ class Batcher:
         return jobs
 
     def _tokens_to_take(self) -> float:
-        """One worker's share of what waits, in whole batches: a part of one costs nearly as much."""
+        """One worker's share of what waits.
+
+        It is in whole batches, since a part of one costs nearly as much.
+        """
         batch = _USUAL_FILL * self.ready_extractor().batch_tokens
         share = sum(job.tokens for job in self._waiting) / len(self._workers)
         return batch * min(max(share // batch, 1), _MOST_BATCHES)

@@ -1,4 +1,7 @@
-"""Refuses requests that are too large, or that another site's page could have sent, before their bodies are read."""
+"""Refuses requests that are too large, or that another site's page could have sent.
+
+It does so before their bodies are read.
+"""
 
 import asyncio
 import ipaddress
@@ -14,7 +17,14 @@ _LINGER_SECONDS = 5
 
 
 class Guard:
-    """`local_name` is the name that a server on loopback was started with. Without it, any Host is answered."""
+    """Middleware that checks a request's host, size and content type.
+
+    Args:
+        app: The application that gets the requests that pass.
+        max_bytes: The largest body to accept.
+        local_name: The name that a server on loopback was started with. Without it, any Host is
+            answered.
+    """
 
     def __init__(self, app: ASGIApp, max_bytes: int, local_name: str | None) -> None:
         self._app = app
@@ -56,13 +66,15 @@ class Guard:
         return await self._app(scope, receive_within_limit, send_and_linger)
 
     def _check_headers(self, method: str, headers: Headers) -> None:
-        # A site can point its own name at this machine, and a browser then lets its pages read the replies.
+        # A site can point its own name at this machine,
+        # and a browser then lets its pages read the replies.
         if self._local_name and not _is_local(headers.get("host", ""), self._local_name):
             raise HTTPException(
                 403, "This server answers only as localhost. A proxy must send Host: localhost."
             )
         self._check_size(int(headers.get("content-length", 0)))
-        # A browser lets any page post a form or plain text here, but JSON only with a consent that is never given.
+        # A browser lets any page post a form or plain text here,
+        # but JSON only with a consent that is never given.
         if (
             method == "POST"
             and headers.get("content-type", "").partition(";")[0].strip().lower()
@@ -78,7 +90,11 @@ class Guard:
 
 
 async def _discard_body(receive: Receive) -> None:
-    """Many clients read only after sending. Closing on them would show a broken pipe in place of the refusal."""
+    """Reads the rest of a body, for a limited time, and drops it.
+
+    Many clients read only after sending. Closing on them would show a broken pipe in place of the
+    refusal.
+    """
     with suppress(TimeoutError):
         async with asyncio.timeout(_LINGER_SECONDS):
             while (await receive()).get("more_body"):

@@ -1,4 +1,7 @@
-"""Takes a port, and answers on it from a thread, so that the caller can load the model meanwhile."""
+"""Takes a port, and answers on it from a thread.
+
+That lets the caller load the model meanwhile.
+"""
 
 import errno
 import ipaddress
@@ -27,7 +30,15 @@ class Running(NamedTuple):
 
 @contextmanager
 def serving(batcher: Batcher, host: str, port: int) -> Iterator[Running]:
-    """Answers 503 until the batcher is started. On leaving, finishes the requests taken and closes the batcher."""
+    """Serves for the length of a `with` block, answering 503 until the batcher is started.
+
+    On leaving, finishes the requests taken and closes the batcher.
+
+    Args:
+        batcher: Extracts the triples for the requests.
+        host: The address or name of this machine to listen on.
+        port: The port to listen on, or 0 for any free one.
+    """
     with _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         is_local = ipaddress.ip_address(address).is_loopback
@@ -77,8 +88,10 @@ def _listen(host: str, port: int) -> socket.socket:
                 f"port {port} on {host} {cause}. Choose another with --port"
             ) from error
         raise InputError(
-            f"--host {host} is not an address of this machine. Give one with no scheme or port, such as 127.0.0.1"
+            f"--host {host} is not an address of this machine. "
+            "Give one with no scheme or port, such as 127.0.0.1"
         ) from error
-    # Connections inherit this. asyncio does not set it on such a socket, and each reply would wait 40 ms for an ACK.
+    # Connections inherit this.
+    # asyncio does not set it on such a socket, and each reply would wait 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

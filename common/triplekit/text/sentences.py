@@ -8,13 +8,15 @@ import regex
 import sentencex
 
 _BLOCK = 8000  # Characters given to the segmenter, and so to the tokenizer, at once.
-# The breaks around a blank line, a bullet's line, or a line too long to have been wrapped, are meant.
+# The breaks around a blank line, a bullet's line, or a line too long to have been wrapped,
+# are meant.
 _LINE_APART = regex.compile(r"^(?:[^\S\n]*\n|.{130,}\n?|(?= *[•*-] ))", regex.MULTILINE)
 _UP_TO_LAST_SPACE = regex.compile(r".*\S(?=\s)", regex.DOTALL)
 _CONTINUATIONS = tuple(",;:.)")
 _MARK = r"[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\"'`]"
 _HIDDEN = regex.compile(rf"{_MARK}|[\r\n•]")
-# An apostrophe, the stop of "Ms.", which the segmenter does not know, and the end of a quote in mid-sentence.
+# An apostrophe, the stop of "Ms.", which the segmenter does not know,
+# and the end of a quote in mid-sentence.
 _PART_OF_WORD = regex.compile(rf"(?<=\w)['’](?=\w)|(?<=\bMs)\.|[.!?](?= ?{_MARK}+ \p{{Ll}})")
 _OPENING_MARKS = regex.compile(
     rf"(?r)(?:(?<=\s){_MARK}+|[\p{{Ps}}\p{{Pi}}]+)?"
@@ -72,10 +74,15 @@ def _segments(text: str) -> Iterator[tuple[int, int, bool]]:
 
 
 def _sentence_ends(block: str) -> set[int]:
-    """The segmenter never splits inside quotes, brackets or list items, so one stray mark would join many sentences.
-    It gets the text without marks and line breaks, and a mark that opens a sentence is then handed back to it."""
+    """The offsets inside a block at which a sentence ends.
+
+    The segmenter never splits inside quotes, brackets or list items, so one stray mark would join
+    many sentences. It gets the text without marks and line breaks, and a mark that opens a sentence
+    is then handed back to it.
+    """
     plain = _HIDDEN.sub(" ", _PART_OF_WORD.sub("x", block))
-    # The rules for English know the terminators of every script; only their abbreviations are English.
+    # The rules for English know the terminators of every script;
+    # only their abbreviations are English.
     ends = (boundary["end_index"] for boundary in sentencex.get_sentence_boundaries("en", plain))
     return {
         marks.start()

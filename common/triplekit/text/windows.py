@@ -1,4 +1,7 @@
-"""Cutting a tokenized text into the windows that the network reads. Training and prediction cut alike."""
+"""Cutting a tokenized text into the windows that the network reads.
+
+Training and prediction cut alike.
+"""
 
 import itertools
 import math
@@ -10,13 +13,23 @@ from typing import NamedTuple
 from triplekit.text.tokenizer import Tokens
 
 SPECIAL_TOKENS = 2
-# Shares of the training labels. Below them, a label that crosses sentences is taken for the segmenter's mistake.
+# Shares of the training labels.
+# Below them, a label that crosses sentences is taken for the segmenter's mistake.
 _CROSSING_IN_SHORT_TEXTS = 0.001
 _CROSSING_IN_LONG_TEXTS = 0.02
 
 
 class Window(NamedTuple):
-    """Tokens `start` to `stop`. Of overlapping windows, the one whose core holds a triple's middle reports it."""
+    """A run of a text's tokens.
+
+    Of overlapping windows, the one whose core holds a triple's middle reports it.
+
+    Args:
+        start: The first token.
+        stop: The token after the last.
+        core_start: Where the core begins, in the text's tokens.
+        core_stop: Where the core ends, exclusive.
+    """
 
     start: int
     stop: int
@@ -28,7 +41,13 @@ class Window(NamedTuple):
         return token - self.start + 1
 
     def characters(self, tokens: Tokens, positions: Sequence[int]) -> list[tuple[int, int]] | None:
-        """A triple's four positions to its entities' (start, end) in the text, or None if another window reports it."""
+        """A triple's entities as (start, end) in the text, or None if another window reports it.
+
+        Args:
+            tokens: The whole text's tokens.
+            positions: The first and last token of the subject, then of the object, as places in the
+                network's input.
+        """
         found = [position + self.start - 1 for position in positions]
         if not self.core_start <= (min(found) + max(found) + 1) / 2 < self.core_stop:
             return None
@@ -37,9 +56,17 @@ class Window(NamedTuple):
 
 @dataclass(frozen=True)
 class Windowing:
-    """A paragraph of at most `whole_sentences` sentences is one window if it fits. Other text is read a sentence
-    at a time or, with `pack`, in overlapping runs of sentences. A sentence that does not fit is read in overlapping
-    runs of words."""
+    """How texts are cut into windows.
+
+    A paragraph of at most `whole_sentences` sentences is one window if it fits. Other text is read
+    a sentence at a time or, with `pack`, in overlapping runs of sentences. A sentence that does not
+    fit is read in overlapping runs of words.
+
+    Args:
+        max_length: The most tokens in a window, with its two special ones.
+        whole_sentences: The most sentences in a paragraph that is read whole.
+        pack: Whether to fill each window with as many sentences as fit.
+    """
 
     max_length: int
     whole_sentences: int = 1
@@ -55,7 +82,12 @@ class Windowing:
 
     @classmethod
     def for_labels(cls, max_length: int, labels: Sequence[tuple[Tokens, int, int]]) -> Windowing:
-        """The least context that holds the labels, each given as its text with its first and last token."""
+        """The least context that holds the labels.
+
+        Args:
+            max_length: The most tokens in a window, with its two special ones.
+            labels: Each is given as its text's tokens, with its first and last token.
+        """
         room = max_length - SPECIAL_TOKENS
         crossing = [
             tokens
@@ -86,7 +118,15 @@ class Windowing:
                 yield from self._overlapping(tokens, *sentence)
 
     def around(self, tokens: Tokens, first: int, last: int) -> Window | None:
-        """A window that holds these tokens, with their whole sentences if there is room. None if none can."""
+        """A window that holds these tokens, or None if none can.
+
+        It holds their whole sentences if there is room.
+
+        Args:
+            tokens: The whole text's tokens.
+            first: The first token to hold.
+            last: The last token to hold, inclusive.
+        """
         if last - first >= self.room:
             return None
         start = tokens.sentences[bisect_right(tokens.sentences, first) - 1]
@@ -118,7 +158,10 @@ def _within(positions: list[int], start: int, stop: int) -> list[int]:
 
 
 def _best_cut(tokens: Tokens, low: int, high: int) -> int:
-    """The last place from `low` to `high` where a sentence starts, or else a word, or else `high`."""
+    """Where to cut, from `low` to `high`.
+
+    That is the last place where a sentence starts, or else a word, or else `high`.
+    """
     if sentences := _within(tokens.sentences, low, high + 1):
         return sentences[-1]
     return next(

@@ -1,4 +1,7 @@
-"""Variations on the labelled windows, so that a model learns to read the text and not only to recall its names."""
+"""Variations on the labelled windows.
+
+With them, a model learns to read the text and not only to recall its names.
+"""
 
 import math
 from collections import Counter, defaultdict
@@ -21,7 +24,13 @@ _MOST_READINGS = 4  # Of one window in an epoch.
 
 
 def rare_copies(examples: Sequence[Example], share: float) -> list[Example]:
-    """Repeats of the windows with a relation that is in well under `share` of them, and well under the average."""
+    """Repeats of the windows that have a rare relation.
+
+    Args:
+        examples: The training windows.
+        share: A relation is rare if it is in well under this share of the windows, and in well
+            under the average for a relation.
+    """
     counts = Counter(
         relation
         for example in examples
@@ -38,7 +47,13 @@ def rare_copies(examples: Sequence[Example], share: float) -> list[Example]:
 def paired_up(
     lengths: Sequence[int], share: float, rng: np.random.Generator
 ) -> list[tuple[int, ...]]:
-    """Every index once, up to `share` of them in pairs. No pair is longer than the longest window."""
+    """Every index once, alone or in a pair. No pair is longer than the longest window.
+
+    Args:
+        lengths: Each window's length, with its special tokens.
+        share: The largest share of the indices to put in pairs.
+        rng: Chooses the pairs.
+    """
     order, longest = rng.permutation(len(lengths)).tolist(), max(lengths)
     count = int(share * len(order)) // 2
     groups: list[tuple[int, ...]] = [(index,) for index in order[2 * count :]]
@@ -62,7 +77,12 @@ def joined(left: Example, right: Example) -> Example:
 
 
 class EntitySwapper:
-    """Gives `share` of the entities' places to others that have the same role somewhere in the data."""
+    """Gives entities' places to others that have the same role somewhere in the data.
+
+    Args:
+        examples: The windows that supply the other entities.
+        share: The share of the entities to try to replace.
+    """
 
     def __init__(self, examples: Sequence[Example], share: float) -> None:
         fillers: dict[Role, dict[Name, None]] = defaultdict(dict)
@@ -89,7 +109,10 @@ class EntitySwapper:
 
 
 def _renamed(example: Example, name: Name, other: Name) -> Example:
-    """Every mention of `name` becomes `other`, unless one of them shares tokens with another entity."""
+    """Every mention of `name` becomes `other`.
+
+    Nothing changes if one of them shares tokens with another entity.
+    """
     token_ids, size = list(example.token_ids), len(name)
     starts = [
         start

@@ -56,7 +56,13 @@ class Bucket:
         return math.ceil(len(self.rows) / self.row_count)
 
     def deal(self, rng: np.random.Generator) -> list[list[Row]]:
-        """Each step's rows. They are dealt out fullest first, to give each about as many windows."""
+        """Each step's rows.
+
+        They are dealt out fullest first, to give each step about as many windows.
+
+        Args:
+            rng: Shuffles the rows that hold equally many windows.
+        """
         shuffled = [self.rows[index] for index in rng.permutation(len(self.rows))]
         shuffled.sort(key=len, reverse=True)
         return [shuffled[step :: self.steps] for step in range(self.steps)]

@@ -1,4 +1,7 @@
-"""AdamW with warm-up and decay, with one rate for the backbone and another for the layers on top."""
+"""AdamW with warm-up and decay.
+
+It has one rate for the backbone and another for the layers on top.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""The tf.data pipeline: step numbers in, batches with fresh negatives out, made ahead of the training step."""
+"""The tf.data pipeline: step numbers in, batches with fresh negatives out.
+
+The batches are made ahead of the training step.
+"""
 
 import tensorflow as tf
 
@@ -9,7 +12,8 @@ def batch_dataset(
     batches: Batches, first_step: int, stop_step: int, replicas: int = 1
 ) -> tf.data.Dataset:
     """Each batch gets the empty rows that let `replicas` devices share it equally."""
-    # The sizes that vary with the bucket are left open, so that the step is traced once for all of them.
+    # The sizes that vary with the bucket are left open,
+    # so that the step is traced once for all of them.
     specs = tf.nest.map_structure(
         lambda array: tf.TensorSpec((None, None, *array.shape[2:]), array.dtype),
         batches[first_step],
