@@ -106,7 +106,7 @@ def _describe(
     lengths = np.percentile(
         [len(tokens) for tokens in data.tokens] or [0], [50, 95, 100], method="higher"
     ).tolist()
-    unknown_id = tokenizer.backend.token_to_id("[UNK]") or tokenizer.backend.token_to_id("<unk>")
+    unknown_id = tokenizer.unknown_id
     # The LSTM has no token for any new word, and learns to tag such words by their context.
     unreadable = _unreadable_labels(data, None if is_lstm else unknown_id)
     return {
