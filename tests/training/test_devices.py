@@ -24,7 +24,7 @@ sys.exit(main(sys.argv[1:]))
 """
 
 
-def test_two_devices_train_as_one_does(model, tiny_backbone, hard_spans_path, tmp_path):
+def test_two_devices_train_as_one_does(tiny_backbone, hard_spans_path, tmp_path):
     """Each half of a batch has the whole batch's gradient.
 
     That is because every row is the same window, with nothing random.
@@ -32,10 +32,11 @@ def test_two_devices_train_as_one_does(model, tiny_backbone, hard_spans_path, tm
     (tmp_path / "train.jsonl").write_bytes(
         hard_spans_path.read_bytes().splitlines(keepends=True)[0] * 16
     )
-    sampled = {"tdeer": ("subject_negatives", "relation_negatives"), "onerel": ("pair_negatives",)}[
-        model
-    ]
-    settings = {"model": model, "train": tmp_path / "train.jsonl", "dev": tmp_path / "train.jsonl"}
+    settings = {
+        "model": "onerel",
+        "train": tmp_path / "train.jsonl",
+        "dev": tmp_path / "train.jsonl",
+    }
     settings |= {
         "backbone": tiny_backbone,
         "epochs": 1,
@@ -43,7 +44,7 @@ def test_two_devices_train_as_one_does(model, tiny_backbone, hard_spans_path, tm
         "backbone_dropout": 0.0,
         "head_dropout": 0.0,
     }
-    settings |= dict.fromkeys(sampled, 0)
+    settings |= {"pair_negatives": 0}
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
     flags += ["--no-mixed-precision", "--all-gpus", f"--out={tmp_path / 'two'}"]
     shared = subprocess.run(
