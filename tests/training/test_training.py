@@ -233,7 +233,7 @@ def test_a_run_goes_from_a_cpu_to_a_float16_gpu_and_loads_in_float32(
     old_gpu = Device("the GPU", is_gpu=True, narrow_precisions=())
     monkeypatch.setattr("triplekit.training.trainer.find_device", lambda: old_gpu)
     with caplog.at_level("INFO", "triplekit"):
-        assert triplekit.train(out=tmp_path, resume=True)["finished"]
+        assert triplekit.train(out=tmp_path, resume=True, all_gpus=True)["finished"]
     assert "Resuming at step 3" in caplog.text
     assert "on the GPU, in mixed float16" in caplog.text
     assert {array.dtype.name for array in weights(tmp_path).values()} == {"float32"}

@@ -23,6 +23,8 @@ from triplekit.text.tokenizer import Tokenizer
 from triplekit.training.batches import Batches
 from triplekit.training.corpus import Corpus, Sources, read_corpus
 
+_MACHINE_SETTINGS = ("all_gpus", "mixed_precision", "xla", "checkpoint_seconds")
+
 
 @dataclass(frozen=True)
 class Request:
@@ -120,9 +122,16 @@ def check_request(request: Request) -> None:
 
 
 def plan_resumed_run(request: Request, run: RunFolder) -> Plan:
-    """The recorded plan. The data may have moved, but neither it nor a setting may have changed."""
+    """The recorded plan. The data may have moved, but not changed.
+
+    Only the settings that describe the machine may differ from the recorded ones.
+    """
     config = run.read_config()
-    training, recipe = config.training, Recipe.from_saved(config.training["settings"])
+    training = config.training
+    on_this_machine = {
+        name: value for name, value in request.settings.items() if name in _MACHINE_SETTINGS
+    }
+    recipe = dataclasses.replace(Recipe.from_saved(training["settings"]), **on_this_machine)
     recorded = {"model": config.model, **training, **vars(recipe), **vars(config.model_config)}
     given = {
         "model": request.model,
