@@ -1,7 +1,7 @@
-import functools
 import os
 from pathlib import Path
 
+import filelock
 import pytest
 from tiny_backbone import write_backbone
 
@@ -44,12 +44,22 @@ def tiny_backbone(tmp_path_factory, hard_spans):
 def fitted_run(tmp_path_factory, tiny_backbone):
     """A model's name -> a tiny run of it that has been fitted to the hard cases."""
 
-    @functools.cache
+    # pytest-xdist's workers share the parent of their folders, so each run is trained only once.
+    shared = tmp_path_factory.getbasetemp()
+    if os.environ.get("PYTEST_XDIST_WORKER"):
+        shared = shared.parent
+
     def fit(model):
-        out = tmp_path_factory.mktemp("runs") / model
-        repeated = out.with_name(
-            "train.jsonl"
-        )  # Long epochs spare the work that is done after each.
+        out = shared / f"fitted-{model}" / model
+        with filelock.FileLock(shared / f"fitted-{model}.lock"):
+            if not out.exists():
+                out.parent.mkdir()
+                train(model, out)
+        return out
+
+    def train(model, out):
+        # Long epochs spare the work that is done after each.
+        repeated = out.with_name("train.jsonl")
         repeated.write_bytes(HARD_SPANS.read_bytes() * 100)
         settings = {
             "epochs": 4,
@@ -60,7 +70,6 @@ def fitted_run(tmp_path_factory, tiny_backbone):
         triplekit.train(
             model, train=repeated, dev=HARD_SPANS, backbone=tiny_backbone, out=out, **settings
         )
-        return out
 
     return fit
 
