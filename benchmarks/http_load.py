@@ -4,17 +4,17 @@ python benchmarks/http_load.py RUN LABELLED_FILE [--sentences 5000] [--clients 3
 """
 
 import argparse
-import http.client
+import asyncio
 import itertools
 import json
 import os
+import re
 import subprocess
 import sys
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +27,11 @@ from triplekit.data.texts import stream_texts
 
 COMMAND = [sys.executable, str(Path(__file__).parents[1] / "run.py"), "serve"]
 HOST = "127.0.0.1"
+REQUEST = (
+    b"POST /extract HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    b"Content-Length: %d\r\n\r\n"
+)
+LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 
 
 def batch_throughput(run: str, precision: str, sentences: list[str]) -> float:
@@ -47,7 +52,7 @@ class Server(NamedTuple):
 
 class Load(NamedTuple):
     seconds: float
-    latencies: tuple[float, ...]
+    latencies: list[float]
     triples: int
     megabytes: list[float]
 
@@ -74,57 +79,44 @@ def resident_megabytes(pid: int) -> float:
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
-def ask(connection: http.client.HTTPConnection, texts: list[str]) -> tuple[str | None, int]:
-    """What went wrong, if anything, and the number of triples."""
-    try:
-        connection.request(
-            "POST", "/extract", json.dumps({"texts": texts}), {"Content-Type": "application/json"}
-        )
-        reply = connection.getresponse()
-        body = reply.read()
-    except (OSError, http.client.HTTPException) as error:
-        connection.close()
-        return type(error).__name__, 0
-    if reply.status != 200:
-        return f"status {reply.status}", 0
-    records = json.loads(body)["records"]
-    if [record["text"] for record in records] != texts:
-        return "wrong records", 0
-    return None, sum(len(record["triples"]) for record in records)
+async def client(port: int, requests: deque[list[str]]) -> list[tuple[float, list[str], bytes]]:
+    """Sends the next request as soon as the last is answered, over one connection.
 
-
-def client(port: int, requests: deque[list[str]]) -> list[tuple[float, str | None, int]]:
-    """Sends the next request as soon as the last is answered, over one connection."""
-    outcomes: list[tuple[float, str | None, int]] = []
-    with closing(http.client.HTTPConnection(HOST, port, timeout=300)) as connection:
-        while True:
-            try:
-                texts = requests.popleft()
-            except IndexError:
-                return outcomes
-            start = time.perf_counter()
-            outcome = ask(connection, texts)
-            outcomes.append((time.perf_counter() - start, *outcome))
+    It shares the server's cores, so it does as little as it can. Replies are checked afterwards.
+    """
+    reader, writer = await asyncio.open_connection(HOST, port)
+    exchanges = []
+    while requests:
+        texts = requests.popleft()
+        body = json.dumps({"texts": texts}).encode()
+        start = time.perf_counter()
+        writer.write(REQUEST % len(body) + body)
+        head = await reader.readuntil(b"\r\n\r\n")
+        reply = await reader.readexactly(int(LENGTH.search(head)[1]))
+        exchanges.append((time.perf_counter() - start, texts, reply))
+    writer.close()
+    return exchanges
 
 
 def load(server: Server, sentences: list[str], clients: int, texts: int) -> Load:
     """Sends each sentence once, `texts` in a request. Exits if a request fails."""
     requests = deque(map(list, itertools.batched(sentences, texts, strict=False)))
-    start = time.perf_counter()
+
+    async def all_clients() -> list:
+        return await asyncio.gather(*(client(server.port, requests) for _ in range(clients)))
+
     memory = [resident_megabytes(server.pid)]
-    with ThreadPoolExecutor(clients) as pool:
-        running = [pool.submit(client, server.port, requests) for _ in range(clients)]
-        try:
-            while wait(running, timeout=0.25).not_done:
-                memory.append(resident_megabytes(server.pid))
-        finally:
-            requests.clear()  # So that Ctrl-C stops the clients.
+    start = time.perf_counter()
+    exchanges = list(itertools.chain(*asyncio.run(all_clients())))
     seconds = time.perf_counter() - start
-    outcomes = [outcome for one in running for outcome in one.result()]
-    latencies, problems, triples = zip(*outcomes, strict=True)
-    if errors := Counter(filter(None, problems)):
-        sys.exit(f"Some requests failed: {dict(errors)}")
-    return Load(seconds, latencies, sum(triples), memory)
+    memory.append(resident_megabytes(server.pid))
+    triples = 0
+    for _, sent, reply in exchanges:
+        records = json.loads(reply).get("records", [])
+        if [record["text"] for record in records] != sent:
+            sys.exit(f"A request failed: {reply[:200]!r}")
+        triples += sum(len(record["triples"]) for record in records)
+    return Load(seconds, [latency for latency, *_ in exchanges], triples, memory)
 
 
 def describe(result: Load, sentences: int, batch_rate: float) -> str:

@@ -2,8 +2,9 @@
 
     python benchmarks/speed.py RUN [RUN ...] [--earlier CHECKOUT] [--only PART ...]
 
-Each run is timed on its own test texts. Contenders take short turns, so that a change in the
-machine's speed falls on all alike. Needs Linux, and torch and transformers for the baseline.
+Each run is timed on its own test texts, and one with another backbone only as a server.
+Contenders take short turns, so that a change in the machine's speed falls on all alike.
+Needs Linux, and torch and transformers for the baseline.
 """
 
 import argparse
@@ -75,6 +76,10 @@ def started(stack, all_words, python=sys.executable):
 def only_answer(*words):
     with closing(Contender(*words)) as contender:
         return contender.wait()
+
+
+def is_bert_base(run):
+    return RunFolder(run).read_config().training["backbone"] == contenders.BACKBONE
 
 
 def test_path(run):
@@ -253,7 +258,8 @@ def main():
     rows = defaultdict(list)
     for part in arguments.only:
         make_rows = globals()[f"{part.replace('-', '_')}_rows"]
-        for what, run, figure, target in make_rows(arguments.runs, arguments):
+        runs = arguments.runs if part == "serve" else filter(is_bert_base, arguments.runs)
+        for what, run, figure, target in make_rows(list(runs), arguments):
             rows[what].append([what, Path(run).name, figure, target])
             print(*rows[what][-1], sep=" | ", file=sys.stderr, flush=True)
     table = itertools.chain(*rows.values())

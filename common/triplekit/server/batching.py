@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 _COUNTED_CHARACTERS = 2000  # Tokenizing a longer request to count it would hold up the others.
 _CHARACTERS_IN_TOKEN = 4
 _USUAL_FILL = 0.95  # Windows seldom fill their rows to the last token.
+_FILLING_SECONDS = 0.03  # How long requests wait for others while a worker is busy anyway.
 _MOST_BATCHES = 16  # In one turn. A request is never split, so one may exceed it.
 
 Results = list[Checked]
@@ -56,6 +57,7 @@ class Batcher:
         self._waiting: deque[_Job] = deque()
         self._changed = threading.Condition()
         self._is_closed = False
+        self._busy_workers = 0
         self._workers = [
             threading.Thread(target=self._work, name="extractor", daemon=True)
             for _ in range(workers)
@@ -106,7 +108,11 @@ class Batcher:
 
     def _work(self) -> None:
         while jobs := self._next_jobs():
-            for job, outcome in zip(jobs, self._extract(jobs), strict=True):
+            outcomes = self._extract(jobs)
+            with self._changed:
+                self._busy_workers -= 1
+                self._changed.notify()
+            for job, outcome in zip(jobs, outcomes, strict=True):
                 if isinstance(outcome, Exception):
                     job.future.set_exception(outcome)
                 else:
@@ -119,22 +125,34 @@ class Batcher:
             while not jobs:
                 self._changed.wait_for(lambda: self._waiting or self._is_closed)
                 if not self._waiting:
-                    break
+                    return []
+                self._changed.wait_for(self._is_worth_a_turn, _FILLING_SECONDS)
                 room = self._tokens_to_take()
                 while self._waiting and (not jobs or self._waiting[0].tokens <= room):
                     job = self._waiting.popleft()
                     if job.future.set_running_or_notify_cancel():
                         jobs.append(job)
                         room -= job.tokens
+            self._busy_workers += 1
         return jobs
+
+    def _is_worth_a_turn(self) -> bool:
+        """A part of a batch would only take cores from a worker that is busy."""
+        return not self._busy_workers or self._waiting_tokens() >= self._batch_tokens()
+
+    def _waiting_tokens(self) -> int:
+        return sum(job.tokens for job in self._waiting)
+
+    def _batch_tokens(self) -> float:
+        return _USUAL_FILL * self.ready_extractor().batch_tokens
 
     def _tokens_to_take(self) -> float:
         """One worker's share of what waits.
 
         It is in whole batches, since a part of one costs nearly as much.
         """
-        batch = _USUAL_FILL * self.ready_extractor().batch_tokens
-        share = sum(job.tokens for job in self._waiting) / len(self._workers)
+        batch = self._batch_tokens()
+        share = self._waiting_tokens() / len(self._workers)
         return batch * min(max(share // batch, 1), _MOST_BATCHES)
 
     def _extract(self, jobs: list[_Job]) -> list[Results | Exception]:
