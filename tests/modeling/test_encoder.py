@@ -123,3 +123,13 @@ def test_masks_from_one_seed_are_unrelated():
     seed, ones = tf.constant(7, tf.uint32), tf.ones(100_000)
     masks = [drop(ones, 0.5, branch_seed(branch_seed(seed, a), b)) for a in (0, 1) for b in (0, 1)]
     assert np.abs(np.corrcoef(masks) - np.eye(4)).max() < 0.02
+
+
+@pytest.mark.parametrize("low", [-9, -1, 0, 0.5, 1])
+def test_int8_uses_its_whole_range_wherever_the_values_lie(low):
+    values = np.random.default_rng(0).uniform(low, 1, (50, 64)).astype("float32")
+    values[0] = 0
+    int8 = FOR_PREDICTION["int8"]
+    multiply = tf.function(int8.multiply, jit_compile=True, autograph=False)
+    found = multiply(values, int8.narrow(tf.eye(64)))
+    assert np.abs(found - values).max() <= (1 - min(low, 0)) / 500

@@ -5,11 +5,13 @@ on a CPU has quick narrow products and slow narrow arithmetic. `keras.ops` canno
 product of narrow factors, so this one module of `modeling` is written in TensorFlow.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
 from triplekit.modeling.blocks import BlockWeights, Projection, joined, plain_product
+
+_TINY = 1e-12  # A range is at least this wide, so that it can be divided by.
 
 
 class ForPrediction:
@@ -42,19 +44,33 @@ class _Narrow(ForPrediction):
         return Projection(self.narrow(tf.transpose(kernel)), bias)
 
 
+class Int8Kernel(NamedTuple):
+    whole: tf.Tensor  # [outputs, inputs]
+    scales: tf.Tensor  # [outputs]
+    sums: tf.Tensor  # [outputs] The sum of each row of `whole`.
+
+
 class Int8(_Narrow):
-    """Each output's weights have a scale of their own, and so have each token's values."""
+    """Each output's weights have a scale of their own. Each token's values have a centre too.
 
-    def narrow(self, matrix: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        largest = tf.maximum(tf.reduce_max(tf.abs(matrix), axis=1, keepdims=True), 1e-12)
-        whole = tf.cast(tf.math.rint(matrix * (127 / largest)), tf.int8)
-        return whole, largest / 127
+    A token's values reach much further on one side of 0 than on the other, so a range that is
+    centred on 0 would waste nearly half of its steps.
+    """
 
-    def multiply(self, values: tf.Tensor, kernel: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
-        whole_values, value_scales = self.narrow(values)
-        whole_kernel, kernel_scales = kernel
-        sums = tf.matmul(whole_values, whole_kernel, transpose_b=True, output_type=tf.int32)
-        return tf.cast(sums, tf.float32) * value_scales * tf.reshape(kernel_scales, (-1,))
+    def narrow(self, matrix: tf.Tensor) -> Int8Kernel:
+        scales = tf.maximum(tf.reduce_max(tf.abs(matrix), axis=1), _TINY) / 127
+        whole = tf.math.rint(matrix / scales[:, None])
+        return Int8Kernel(tf.cast(whole, tf.int8), scales, tf.reduce_sum(whole, axis=1))
+
+    def multiply(self, values: tf.Tensor, kernel: Int8Kernel) -> tf.Tensor:
+        highest = tf.maximum(tf.reduce_max(values, axis=1, keepdims=True), _TINY)
+        lowest = tf.minimum(tf.reduce_min(values, axis=1, keepdims=True), 0)
+        steps_in_one = 253 / (highest - lowest)  # Which leaves room for rounding the centre.
+        centre = tf.math.rint((highest + lowest) / 2 * steps_in_one)
+        whole = tf.cast(tf.math.rint(values * steps_in_one) - centre, tf.int8)
+        product = tf.matmul(whole, kernel.whole, transpose_b=True, output_type=tf.int32)
+        uncentred = tf.cast(product, tf.float32) + centre * kernel.sums
+        return uncentred * (1 / steps_in_one) * kernel.scales
 
 
 class Bfloat16(_Narrow):
