@@ -15,6 +15,7 @@ from triplekit.backbones.building import build_backbone, load_backbone
 from triplekit.backbones.checkpoint import find_checkpoint
 from triplekit.backbones.tokenizer_files import read_tokenizer
 from triplekit.backbones.torch_file import read_torch_file
+from triplekit.modeling.encoder import make_encoder
 
 CHECKPOINTS = Path(__file__).parent.parent / "checkpoints"
 FORMS = sorted(path.name for path in CHECKPOINTS.iterdir() if path.is_dir())
@@ -34,10 +35,7 @@ def token_ids(folder, texts):
 
 def hidden_states(backbone, ids):
     ids = np.array([ids], "int32")
-    inputs = {"token_ids": ids, "padding_mask": np.ones_like(ids)}
-    if "segment_ids" not in backbone.input:
-        return backbone(inputs)[0]
-    return backbone({**inputs, "segment_ids": np.zeros_like(ids)})["sequence_output"][0]
+    return make_encoder(backbone)(ids, np.ones_like(ids))[0]
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -46,10 +46,7 @@ def build_backbone(description: dict[str, Any], dropout: float = 0.0) -> keras.M
 
 
 def _set_epsilon(backbone: keras.Model, epsilon: float) -> None:
-    """keras-hub's backbones take no argument for it."""
+    """keras-hub's backbones take no argument for it. The encoder reads these attributes."""
     backbone.embeddings_layer_norm.epsilon = epsilon
     for block in backbone.transformer_layers:
         block.layer_norm_epsilon = epsilon
-        for layer in vars(block).values():
-            if isinstance(layer, keras.layers.LayerNormalization):
-                layer.epsilon = epsilon
