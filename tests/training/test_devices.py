@@ -30,7 +30,7 @@ def test_two_devices_train_as_one_does(tiny_backbone, hard_spans_path, tmp_path)
     That is because every row is the same window, with nothing random.
     """
     (tmp_path / "train.jsonl").write_bytes(
-        hard_spans_path.read_bytes().splitlines(keepends=True)[0] * 16
+        hard_spans_path.read_bytes().splitlines(keepends=True)[0] * 256
     )
     settings = {
         "model": "onerel",
@@ -40,11 +40,11 @@ def test_two_devices_train_as_one_does(tiny_backbone, hard_spans_path, tmp_path)
     settings |= {
         "backbone": tiny_backbone,
         "epochs": 1,
-        "batch_size": 4,
+        "batch_size": 64,  # Several rows, so that both devices get some.
         "backbone_dropout": 0.0,
         "head_dropout": 0.0,
+        "pair_negatives": 0,
     }
-    settings |= {"pair_negatives": 0}
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
     flags += ["--no-mixed-precision", "--all-gpus", f"--out={tmp_path / 'two'}"]
     shared = subprocess.run(
@@ -58,9 +58,8 @@ def test_two_devices_train_as_one_does(tiny_backbone, hard_spans_path, tmp_path)
         dict(read_arrays(tmp_path / name / "weights.safetensors")) for name in ("one", "two")
     )
     gaps = np.concatenate([np.abs(one[name] - two[name]).ravel() for name in one])
-    assert (
-        np.quantile(gaps, 0.99) < 1e-5
-    )  # Adam turns rounding errors into whole steps where a gradient is 0.
+    # Adam turns rounding errors into whole steps where a gradient is 0.
+    assert np.quantile(gaps, 0.99) < 1e-5
 
 
 # The first of two devices gets a finite gradient, and the second an infinite one.

@@ -81,6 +81,15 @@ def test_rows_hold_each_token_once_with_little_padding(plan):
     assert filled / cells > 0.9
 
 
+def test_each_device_gets_whole_rows_and_a_layout_of_its_own(plan):
+    batches = plan(batch_size=64).batches
+    inputs, _ = batches.padded(0, replicas=3)
+    shares = [np.split(inputs[name], 3) for name in ("layout", "padding_mask")]
+    for layout, mask in zip(*shares, strict=True):
+        assert sorted(layout[layout >= 0]) == np.flatnonzero(mask).tolist() != []
+    assert inputs["padding_mask"].sum() == batches[0][0]["padding_mask"].sum()
+
+
 @pytest.mark.parametrize("size", [1, 4, 64])
 def test_a_batch_size_is_obeyed(plan, size):
     batches = plan(batch_size=size).batches
