@@ -209,10 +209,11 @@ def main():
             json.dumps(time_keras(arguments.folder / arguments.only, arguments.repeats)),
         )
     else:
+        # Each in a process of its own, with the device to itself.
         for contender in (
             "pytorch",
             *MODEL_PACKAGES,
-        ):  # Each in a process of its own, with the device to itself.
+        ):
             subprocess.run([sys.executable, *sys.argv, "--only", contender], check=True)
 
 

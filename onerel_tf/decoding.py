@@ -67,19 +67,19 @@ def decode(
     slots, place = filled_slots(kept)
     pairs = ops.take(ops.reshape(kept.index + window_start, (-1,)), slots)  # [N]
     is_real = ops.take(ops.reshape(kept.score, (-1,)), slots) > 0
-    horns = ops.where(
-        is_real[:, None, None], in_chunks(score_pairs, pairs, _CHUNK_PAIRS), 0.0
-    )  # [N, 3, R]
+    # [N, 3, R]
+    horns = ops.where(is_real[:, None, None], in_chunks(score_pairs, pairs, _CHUNK_PAIRS), 0.0)
     relation_count = ops.shape(horns)[2]
 
     anchor_scores = ops.where(
         kept.score[..., None] > 0, ops.take(horns[:, HB_TE], place, axis=0), 0.0
     )
     anchors = best_above(anchor_scores, threshold, MAX_TRIPLES)
+    # [B, K]
     pair, relation = (
         take_rows(kept.index, anchors.index // relation_count),
         anchors.index % relation_count,
-    )  # [B, K]
+    )
     row, column = pair // length, pair % length
 
     # Each pair's place among the scored ones, counted from 1.

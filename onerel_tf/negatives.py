@@ -29,9 +29,8 @@ def sample_pairs(
         return np.indices((length, length), "int32").reshape(2, -1).T
     tagged = _tagged_pairs(config, triples)
     drawn = rng.integers(1, length - 1 + config.end_shift, (3 * config.pair_negatives, 2))
-    if (
-        tagged
-    ):  # Pairs of entity boundaries are the easiest to mistake, so most draws use one or two.
+    # Pairs of entity boundaries are the easiest to mistake, so most draws use one or two.
+    if tagged:
         boundaries = np.unique(tagged)
         drawn = np.where(
             rng.random(drawn.shape) < 0.7,

@@ -27,9 +27,8 @@ def screen_targets(horns: Tensor, length: Tensor) -> Tensor:
 
 def horn_targets(horns: Tensor, relations: Tensor, pairs: Tensor, relation_count: int) -> Tensor:
     """[B, S, 3 horns, R] for pairs [B, S, 2], given each triple's relation [B, T]."""
-    matches = ops.cast(
-        ops.all(pairs[:, :, None, None] == horns[:, None], axis=-1), "float32"
-    )  # [B, S, T, 3]
+    # [B, S, T, 3]
+    matches = ops.cast(ops.all(pairs[:, :, None, None] == horns[:, None], axis=-1), "float32")
     return ops.minimum(
         ops.einsum("bsth,btr->bshr", matches, one_hot(relations, relation_count)), 1.0
     )

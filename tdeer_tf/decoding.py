@@ -46,12 +46,12 @@ def decode(
         most_queries,
     )
     subject = take_rows(subjects.index, asked.index // relation_count)
+    # [B, Q, 3]
     queries = ops.stack(
         [subject // length, subject % length, asked.index % relation_count], axis=-1
-    )  # [B, Q, 3]
-    object_spans = ops.stack(
-        [objects.index // length, objects.index % length], axis=-1
-    )  # [B, O, 2]
+    )
+    # [B, O, 2]
+    object_spans = ops.stack([objects.index // length, objects.index % length], axis=-1)
 
     def answer(slots: Tensor) -> Tensor:
         """[N] -> [N, O]: how well each of its window's objects answers a query."""
@@ -64,9 +64,8 @@ def decode(
         return ops.min(ops.stack(ends), axis=0)
 
     slots, place = filled_slots(asked)
-    answers = ops.take(
-        in_chunks(answer, slots, _CHUNK_TOKENS // length), place, axis=0
-    )  # [B, Q, O]
+    # [B, Q, O]
+    answers = ops.take(in_chunks(answer, slots, _CHUNK_TOKENS // length), place, axis=0)
     detected = asked.score[:, :, None] * objects.score[:, None, :]
     scores = answers * (ops.power(detected, 1 / 3) if config.joint_score else ops.sign(detected))
     best = best_above(scores, threshold, MAX_TRIPLES)

@@ -11,10 +11,11 @@ from triplekit.graph.drawing import draw_graph, escape_text
 from triplekit.records import Entity, Triple
 
 MAX_FACTS_DRAWN = 40  # More make a tangle. The table has them all.
+# Underlines that fit between two lines of text. Deeper ones share the last.
 _LANES, _LANE_HEIGHT = (
     4,
     4,
-)  # Underlines that fit between two lines of text. Deeper ones share the last.
+)
 
 _STYLE = """<style>
 .triplekit {

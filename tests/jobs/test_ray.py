@@ -108,9 +108,8 @@ def test_two_workers_give_a_plain_job_s_output_though_one_is_killed(
     assert job.returncode == 3 and "Wrote 10,286 records" in job.stderr, job.stderr
     assert not (run / "kill").exists()
     loaders = [path.name.split("-")[1] for path in run.glob("loaded-*")]
-    assert (
-        2 <= len(set(loaders)) == len(loaders) <= 3
-    )  # Once in each process, and the killed one may come back.
+    # Once in each process, and the killed one may come back.
+    assert 2 <= len(set(loaders)) == len(loaders) <= 3
 
     predict("in.jsonl", "--out", "plain.jsonl")
     assert (

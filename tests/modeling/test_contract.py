@@ -126,9 +126,8 @@ def test_every_weight_gets_a_gradient(model, config, network):
         assert gradient is not None, variable.path
         values = tf.convert_to_tensor(gradient).numpy()
         assert np.isfinite(values).all(), variable.path
-        assert values.any() or variable.path.endswith("key/bias"), (
-            variable.path
-        )  # A softmax ignores a key's bias.
+        # A softmax ignores a key's bias.
+        assert values.any() or variable.path.endswith("key/bias"), variable.path
 
 
 def test_padding_does_not_change_the_loss(model, config, network):

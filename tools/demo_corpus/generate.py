@@ -19,11 +19,12 @@ NAMES = tomllib.loads((HERE / "names.toml").read_text(encoding="utf-8"))
 PATTERNS = tomllib.loads((HERE / "patterns.toml").read_text(encoding="utf-8"))
 
 SIZES = {"train": 1000, "dev": 150, "test": 200}
+# Some frames, too, come out without a triple.
 SHARES = {
     "frames": 0.42,
     "facts": 0.4,
     "none": 0.18,
-}  # Some frames, too, come out without a triple.
+}
 NAME_OWNERS = ["train", "train", "train", "dev", "train", "train", "train", "test"]
 PATTERN_OWNERS = ["train"] * 8 + ["dev", "test"]
 MAX_WORDS = 28
@@ -64,9 +65,8 @@ class Draft:
 
     def mention(self, thing: Thing) -> None:
         name = thing.name.removeprefix("the ")
-        self.usable &= name == thing.name or not self.text.endswith(
-            "-based "
-        )  # No article fits there.
+        # No article fits there.
+        self.usable &= name == thing.name or not self.text.endswith("-based ")
         self.add(thing.name)
         self.usable &= self.text.count(name) == 1
         self.mentions[thing] = Entity(name, len(self.text) - len(name), len(self.text), thing.type)

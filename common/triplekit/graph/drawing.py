@@ -88,9 +88,8 @@ def _node(entity: Entity) -> Entity:
 
 
 def _wrap(text: str, width: int) -> list[str]:
-    return textwrap.wrap(
-        text, width, max_lines=4, placeholder="…"
-    )  # The whole text shows on hover.
+    # The whole text shows on hover.
+    return textwrap.wrap(text, width, max_lines=4, placeholder="…")
 
 
 def _size(large: list[str], small: list[str]) -> tuple[float, float]:

@@ -44,9 +44,8 @@ def _spread(graph: nx.Graph, part: list[int], sizes: np.ndarray) -> np.ndarray:
         [np.linalg.norm(places[one] - places[other]) for one, other in graph.edges]
     )
     points = np.array([places[box] for box in part]) / link_length
-    return (
-        points * np.where(points[0] > 0, -1, 1) * (sizes.mean(axis=0) + (GAP, 2 * GAP))
-    )  # The first box at top left.
+    # The first box at top left.
+    return points * np.where(points[0] > 0, -1, 1) * (sizes.mean(axis=0) + (GAP, 2 * GAP))
 
 
 def _separate(points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -55,9 +54,8 @@ def _separate(points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     It widens the whole a little each round, so that a crowd always clears.
     """
     needed = (sizes[:, None] + sizes[None]) / 2 + GAP
-    points = points + np.random.default_rng(0).normal(
-        0, 0.1, points.shape
-    )  # Boxes on one spot have no way out.
+    # Boxes on one spot have no way out.
+    points = points + np.random.default_rng(0).normal(0, 0.1, points.shape)
     while True:
         offsets = points[:, None] - points[None]
         overlap = 1 - (np.abs(offsets) / needed).max(axis=-1)

@@ -66,9 +66,8 @@ def create_app(batcher: Batcher, local_name: str | None) -> FastAPI:
             ("" if is_complete else INCOMPLETE_NOTE) + render(text, triples)
             for text, (triples, is_complete) in zip(body.texts, results, strict=True)
         )
-        return HTMLResponse(
-            await asyncio.to_thread("".join, parts)
-        )  # A layout would hold up the other requests.
+        # A layout would hold up the other requests.
+        return HTMLResponse(await asyncio.to_thread("".join, parts))
 
     return app
 
@@ -81,9 +80,8 @@ async def _results(batcher: Batcher, texts: list[str], request: Request) -> Resu
             "Split them, or raise --max-texts.",
         )
     answer = asyncio.wrap_future(batcher.submit(texts))
-    hang_up = asyncio.ensure_future(
-        request.receive()
-    )  # The body has been read, so no other message can come.
+    # The body has been read, so no other message can come.
+    hang_up = asyncio.ensure_future(request.receive())
     try:
         await asyncio.wait((answer, hang_up), return_when=asyncio.FIRST_COMPLETED)
         if not answer.done():

@@ -72,9 +72,8 @@ def serving(batcher: Batcher, host: str, port: int) -> Iterator[Running]:
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    if (
-        not host
-    ):  # To a socket it means every network, and it is what an unset shell variable gives.
+    # To a socket it means every network, and it is what an unset shell variable gives.
+    if not host:
         raise InputError("--host is empty. Give 127.0.0.1, or 0.0.0.0 for every network")
     try:
         listener = socket.create_server(

@@ -18,9 +18,8 @@ _HIDDEN = regex.compile(rf"{_MARK}|[\r\n•]")
 # An apostrophe, the stop of "Ms.", which the segmenter does not know,
 # and the end of a quote in mid-sentence.
 _PART_OF_WORD = regex.compile(rf"(?<=\w)['’](?=\w)|(?<=\bMs)\.|[.!?](?= ?{_MARK}+ \p{{Ll}})")
-_OPENING_MARKS = regex.compile(
-    rf"(?r)(?:(?<=\s){_MARK}+|[\p{{Ps}}\p{{Pi}}]+)?"
-)  # Matched backwards.
+# Matched backwards.
+_OPENING_MARKS = regex.compile(rf"(?r)(?:(?<=\s){_MARK}+|[\p{{Ps}}\p{{Pi}}]+)?")
 
 
 class Opens(IntEnum):

@@ -16,9 +16,8 @@ from triplekit.text.examples import Example
 from triplekit.text.windows import SPECIAL_TOKENS
 
 Name = tuple[int, ...]  # An entity's token ids.
-Role = tuple[
-    int, bool, int | None
-]  # The relation, whether the entity is its subject, and the entity's type.
+# The relation, whether the entity is its subject, and the entity's type.
+Role = tuple[int, bool, int | None]
 
 _MOST_READINGS = 4  # Of one window in an epoch.
 

@@ -32,8 +32,7 @@ def batch_dataset(
         return tf.nest.pack_sequence_as(specs, shaped)
 
     options = tf.data.Options()
-    options.autotune.enabled = (
-        False  # Its thread naps for up to a minute, and the end of each epoch would wait for it.
-    )
+    # Its thread naps for up to a minute, and the end of each epoch would wait for it.
+    options.autotune.enabled = False
     steps = tf.data.Dataset.range(first_step, stop_step).with_options(options)
     return steps.map(tf.autograph.experimental.do_not_convert(load)).prefetch(4)

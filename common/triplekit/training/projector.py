@@ -9,9 +9,8 @@ from tensorboard.plugins import projector
 
 def write_projector(logs_path: Path, relations: Sequence[str], vectors: np.ndarray) -> None:
     np.savetxt(logs_path / "relation_vectors.tsv", vectors, "%.5f", "\t")
-    names = "".join(
-        " ".join(name.split()) + "\n" for name in relations
-    )  # A tab or a line break would start a field.
+    # A tab or a line break would start a field.
+    names = "".join(" ".join(name.split()) + "\n" for name in relations)
     (logs_path / "relation_names.tsv").write_text(names, encoding="utf-8")
     config = projector.ProjectorConfig()
     config.embeddings.add(
