@@ -47,9 +47,6 @@ ROWS = {
         "--epochs 14 --patience 20 --pair-threshold 0.01"
     ),
     "tdeer-webnlg_star-minilm": f"--model tdeer --dataset webnlg_star {_MINILM} --epochs 12",
-    "tdeer-conll04-minilm": (
-        f"--model tdeer --dataset conll04 --backbone {SMALL_BACKBONE} --epochs 12 --patience 20"
-    ),
     "onerel-webnlg-minilm": f"{_ONEREL_MINILM} --dataset webnlg --epochs 12",
     "onerel-minus": f"{_ONEREL_MINILM} --dataset webnlg --epochs 12 --linear-scorer",
     "tdeer-webnlg_star-lstm": f"{_LSTM} --epochs 10",
