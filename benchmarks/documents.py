@@ -8,15 +8,14 @@ python benchmarks/documents.py RUN LABELLED_FILE [--megabytes 1 10]
 
 import argparse
 import itertools
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT), str(ROOT / "common")]
+
+from processes import run_measured
 
 from triplekit import Extractor
 from triplekit.data.texts import stream_texts
@@ -49,16 +48,9 @@ def time_document(run, texts, megabytes):
         document, once = Path(folder) / "document.txt", " ".join(texts) + " "
         size = int(megabytes * 1e6)
         document.write_text((once * (size // len(once) + 1))[:size], encoding="utf-8")
-        start = time.perf_counter()
-        command = [sys.executable, ROOT / "run.py", "predict", run, document]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"predict failed with status {status}")
-        print(
-            f"{megabytes} MB: {time.perf_counter() - start:.0f} s with start-up, "
-            f"peak {usage.ru_maxrss / 2**20:.2f} GB"
-        )
+        seconds, usage = run_measured(sys.executable, ROOT / "run.py", "predict", run, document)
+        peak = usage.ru_maxrss / 2**20
+        print(f"{megabytes} MB: {seconds:.0f} s with start-up, peak {peak:.2f} GB")
 
 
 def main():
@@ -70,9 +62,8 @@ def main():
     parser.add_argument("--megabytes", type=float, nargs="*", default=[1, 10])
     arguments = parser.parse_args()
     texts = [record.text for record in itertools.islice(stream_texts(arguments.texts), 300)]
-    for (
-        megabytes
-    ) in arguments.megabytes:  # First, since a child's peak memory starts from its parent's.
+    # First, since a child's peak memory starts from its parent's.
+    for megabytes in arguments.megabytes:
         time_document(arguments.run, texts, megabytes)
     compare_with_sentences(arguments.run, texts)
 

@@ -6,11 +6,11 @@ python benchmarks/graph_merge.py FOLDER [--triples 10000000] [--formats neo4j rd
 import argparse
 import multiprocessing
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from processes import run_measured
 
 sys.path[:0] = [str(Path(__file__).resolve().parents[1] / folder) for folder in (".", "common")]
 
@@ -85,11 +85,8 @@ def measure(predictions: Path, graph_format: str, memory: str | None) -> str:
             graph_format,
         ]
         command += ["--memory", memory] if memory else []
-        load, start = os.getloadavg()[0], time.perf_counter()
-        _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
-        wall = time.perf_counter() - start
-        if status:
-            sys.exit(f"the {graph_format} run failed")
+        load = os.getloadavg()[0]
+        wall, usage = run_measured(*command)
         size = sum(path.stat().st_size for path in Path(folder).rglob("*"))
     return (
         f"{graph_format}: wall {wall:.0f} s, CPU {usage.ru_utime + usage.ru_stime:.0f} s, "

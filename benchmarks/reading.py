@@ -6,12 +6,12 @@ python benchmarks/reading.py [--texts 10000] [--layouts lines array table docume
 import argparse
 import csv
 import json
-import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+
+from processes import run_measured
 
 RUN = Path(__file__).parents[1] / "run.py"
 FILE_NAMES = {
@@ -53,10 +53,7 @@ def measure(layout: str, count: int) -> str:
         path = Path(folder, FILE_NAMES[layout])
         generate(path, layout, count)
         command = [sys.executable, str(RUN), "convert", str(path), f"--out={folder}/out.jsonl"]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"converting the {layout} failed")
+        _, usage = run_measured(*command)
         return (
             f"{layout}, {count:,} sentences, {path.stat().st_size / 1e6:.1f} MB: "
             f"CPU {usage.ru_utime + usage.ru_stime:.1f} s, peak {usage.ru_maxrss / 1e3:.0f} MB"

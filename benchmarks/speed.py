@@ -10,11 +10,9 @@ Needs Linux, and torch and transformers for the baseline.
 import argparse
 import itertools
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -26,6 +24,7 @@ sys.path[:0] = [str(ROOT), str(ROOT / "common")]
 
 import contenders
 import http_load
+from processes import run_measured
 
 from triplekit.data.texts import stream_texts
 from triplekit.models import MODEL_PACKAGES
@@ -168,17 +167,6 @@ def accuracy_rows(runs, arguments):
         yield "Test F1, against float32", run, figure, "within 0.3"
 
 
-def timed_process(*words):
-    """Its seconds and its peak memory."""
-    start = time.perf_counter()
-    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        messages = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(messages.decode())
-    return time.perf_counter() - start, contenders.peak_gigabytes(usage)
-
-
 def first_of_each_model(runs):
     """With each backbone width, for the rows that vary little with the data."""
     firsts = {}
@@ -195,11 +183,12 @@ def process_rows(runs, arguments):
             lines = [json.dumps({"text": text}) + "\n" for text in test_sentences(run)]
             path.write_text("".join(lines))
             predict = [sys.executable, ROOT / "run.py", "predict", run, path]
-            own, peak = timed_process(*predict, "--out", Path(folder, "out.jsonl"))
+            own, usage = run_measured(*predict, "--out", Path(folder, "out.jsonl"))
             bare = [arguments.torch_python, contenders.__file__, "pytorch_process", path]
-            theirs, _ = timed_process(*bare)
+            theirs, _ = run_measured(*bare)
         figure = f"{theirs / own:.2f}× ({own:.1f} s against {theirs:.1f})"
         yield "The whole process", run, figure, "≥ 1.0×"
+        peak = contenders.peak_gigabytes(usage)
         yield "Peak memory in extraction", run, f"{peak:.2f} GB", "≤ 2 GB"
 
 
