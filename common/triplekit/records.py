@@ -64,6 +64,7 @@ class Record:
         is_tokenized: The text is tokens joined by spaces, and its entities are whole tokens.
         entities: Every labelled mention, in a triple or not. Empty if the data lists none.
         partial: The text may hold triples that nobody labelled, so their absence is no evidence.
+        pages: The offset at which each page starts, in a text that came from a paged document.
     """
 
     text: str
@@ -73,6 +74,7 @@ class Record:
     is_tokenized: bool = False
     entities: tuple[Entity, ...] = ()
     partial: bool = False
+    pages: tuple[int, ...] = ()
 
     def mentions(self) -> list[Entity]:
         """The distinct entities of `entities` and of the triples."""
@@ -85,6 +87,7 @@ class Record:
             text=self.text,
             tokenized=self.is_tokenized or None,
             partial=self.partial or None,
+            pages=list(self.pages) or None,
             entities=[entity.to_json() for entity in self.entities] or None,
             triples=[triple.to_json() for triple in self.triples],
         )

@@ -4,13 +4,13 @@ import itertools
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 
-from triplekit.errors import InputError
 from triplekit.files import PathLike
 from triplekit.inference import AUTO, checked_threshold
 from triplekit.inference.batching import WindowReader
 from triplekit.inference.opening import OpenRun, open_run
 from triplekit.inference.results import Results, Triples
-from triplekit.records import MAX_CHARACTERS, Entity, Record, Triple
+from triplekit.inference.texts import checked_texts
+from triplekit.records import Entity, Record, Triple
 from triplekit.run_config import RunConfig
 from triplekit.text.given_tokens import in_whole_tokens
 from triplekit.text.tokenizer import Tokenizer, Tokens
@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 _TEXTS_AT_ONCE = 4096
 _WINDOWS_AT_ONCE = 4096
 
-Checked = tuple[list[Triple], bool]  # A text's triples, and whether they are complete.
+Checked = tuple[Triples, bool]  # A text's triples, and whether they are complete.
 
 
 class Extractor:
@@ -67,10 +67,9 @@ class Extractor:
 
     def count_tokens(self, texts: Iterable[str]) -> int:
         """About how much of a batch these texts fill. They are not split into windows first."""
-        checked = itertools.starmap(_checked, enumerate(texts, 1))
-        return sum(len(self.tokenizer.backend.encode(text)) for text in checked)
+        return sum(len(self.tokenizer.backend.encode(text)) for text in checked_texts(texts))
 
-    def extract(self, texts: Iterable[str], threshold: float | None = None) -> list[list[Triple]]:
+    def extract(self, texts: Iterable[str], threshold: float | None = None) -> Results:
         """One list of triples for each text, in reading order.
 
         Args:
@@ -94,17 +93,14 @@ class Extractor:
         """As `extract_checked`. In a record that came as tokens, entities are whole tokens."""
         found = self.extract_checked((record.text for record in records), threshold)
         for record, (triples, is_complete) in zip(records, found, strict=True):
-            yield in_whole_tokens(record, triples), is_complete
+            yield Triples(in_whole_tokens(record, triples), record.text), is_complete
 
     def extract_checked(
         self, texts: Iterable[str], threshold: float | None = None
     ) -> Iterator[Checked]:
         """Yields each text's triples, with False if a limit of the decoder left the weakest out."""
-        if isinstance(texts, str | bytes):
-            raise InputError("extract takes a list of texts. For one text, call extract([text]).")
         threshold = self.config.threshold if threshold is None else checked_threshold(threshold)
-        checked = itertools.starmap(_checked, enumerate(texts, 1))
-        for group in itertools.batched(checked, _TEXTS_AT_ONCE, strict=False):
+        for group in itertools.batched(checked_texts(texts), _TEXTS_AT_ONCE, strict=False):
             yield from self._extract_group(group, threshold)
 
     def _extract_group(self, texts: Sequence[str], threshold: float) -> Iterator[Checked]:
@@ -161,20 +157,3 @@ def _keep_best(found: dict[tuple, Triple], triple: Triple) -> None:
     key = (triple.subject.span, triple.object.span, triple.relation)
     if key not in found or (found[key].score or 0) < (triple.score or 0):
         found[key] = triple
-
-
-def _checked(number: int, text: str) -> str:
-    if not isinstance(text, str):
-        raise InputError(f"Text {number} is of type {type(text).__name__}, not str.")
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(
-            f"Text {number} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. "
-            "Split it."
-        )
-    try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        raise InputError(
-            f"Text {number} has half of a surrogate pair at character {error.start}. Remove it."
-        ) from error
-    return text
