@@ -23,11 +23,7 @@ def test_a_real_run_gives_the_extractor_s_triples(trained_run, tmp_path, capsys)
     triples, _ = triplekit.Extractor.load(trained_run).extract(["Tom married Ann.", ""])
     assert (status, capsys.readouterr().out) == (3, "")
     assert "(Tom, spouse, Ann)" in map(str, triples)
-    assert first == {
-        "id": "a",
-        "text": "Tom married Ann.",
-        "triples": [triple.to_json() for triple in triples],
-    }
+    assert first == triples.to_record("a").to_json()
     assert empty == {"id": 2, "text": "", "triples": []}
 
 

@@ -117,6 +117,17 @@ def test_a_named_source_that_cannot_be_used_raises(name, content, column, messag
         texts(save(content, name), column=column)
 
 
+@pytest.mark.parametrize("labels", [{}, {"triples": []}])
+@pytest.mark.parametrize(
+    ("pages", "expected"),
+    [([0, 2, 2], (0, 2, 2)), (12, ()), ("3-4", ()), ([3, 4], ()), ([0, 9], ()), ([0, 2, 1], ())],
+)
+def test_pages_are_read_back_if_they_are_offsets(pages, expected, labels, save, read):
+    items = [{"text": "A B C", "pages": pages, **labels}]
+    assert [record.pages for record in stream_texts([save(items)])] == [expected]
+    assert [record.pages for record in read(items)] == [expected]
+
+
 def test_a_missing_path_is_found_before_any_text_is_read(save, tmp_path):
     with pytest.raises(InputError, match="absent.txt"):
         stream_texts([save("A", "a.txt"), tmp_path / "absent.txt"])

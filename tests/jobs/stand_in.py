@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from triplekit.cli.main import main
+from triplekit.inference.results import Triples
 from triplekit.jobs import predictor
 from triplekit.records import Entity, Triple
 
@@ -62,7 +63,9 @@ class StandIn(predictor.Predictor):
                 )
                 for match in re.finditer(r"\b(\w+) married (\w+)", text)
             ]
-            yield found, "crowded" not in text
+            names = re.finditer(r"\b(Ann|Tom)\b", text)
+            entities = [Entity(name[0], *name.span()) for name in names]
+            yield Triples(found, text, entities), "crowded" not in text
 
 
 if __name__ == "__main__":

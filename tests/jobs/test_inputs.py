@@ -43,6 +43,13 @@ def test_no_label_reaches_the_predictions(predict):
     }
 
 
+def test_predicted_entities_are_written_and_pages_kept(predict):
+    label = {"text": "Bo", "start": 0, "end": 2}
+    given = {"text": "Bo met Ann", "pages": [0, 3], "entities": [label], "triples": []}
+    written = json.loads(predict(piped=json.dumps(given).encode())[1])
+    assert written == given | {"entities": [{"text": "Ann", "start": 7, "end": 10}]}
+
+
 def test_a_pipe_is_read_without_being_named(predict):
     assert column(predict(piped=b"Tom married Ann.")[1], "text") == ["Tom married Ann."]
 

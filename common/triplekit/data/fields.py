@@ -75,6 +75,16 @@ def is_partial(item: Json) -> bool:
     return word in ("true", "1", "1.0")
 
 
+def pages(item: Json, text: str) -> tuple[int, ...]:
+    """Where each page starts. Other data uses this key too, for a count or a citation's range."""
+    starts = item.get("pages")
+    if not isinstance(starts, list) or any(type(start) is not int for start in starts):
+        return ()
+    if starts[:1] != [0] or starts != sorted(starts) or starts[-1] > len(text):
+        return ()
+    return tuple(starts)
+
+
 def string(item: Json, key: str) -> str:
     return as_string(item.get(key), key)
 

@@ -50,6 +50,7 @@ class RawRecord:
     unread: Sequence[Entry] = ()
     is_tokenized: bool = False
     partial: bool = False
+    pages: tuple[int, ...] = ()
     left_out: str | None = None
     edited: str = ""
 
@@ -95,6 +96,7 @@ def build_record(raw: RawRecord, ledger: Ledger) -> Record:
         is_tokenized=raw.is_tokenized,
         entities=_build_entities(raw, triples, finder, own) if raw.mentions else (),
         partial=raw.partial or bool(raw.unread) or own.count("lost") > 0,
+        pages=raw.pages,
     )
 
 

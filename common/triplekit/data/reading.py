@@ -145,16 +145,19 @@ def _read_bare_text(item: Item, ledger: Ledger) -> RawRecord:
         raise BrokenRecord(f"a record should be a JSON object, not {item.raw[:60]}")
     if "annotation_id" in value:
         raise BrokenRecord("Label Studio's JSON-MIN export has no relations. Export as JSON")
-    if "text" not in value or any(isinstance(each, list) and each for each in value.values()):
+    others = [each for key, each in value.items() if key != "pages"]
+    if "text" not in value or any(isinstance(each, list) and each for each in others):
         raise BrokenRecord(
             f"no known format keeps a text and its relations under {list(value)[:12]}. {_KNOWN}"
         )
     reason = 'a record has no "triples", and is read as a text without any'
     ledger.add("repaired", reason, item.place, kind="text")
+    text = fields.string(value, "text")
     return RawRecord(
-        fields.string(value, "text"),
+        text,
         item.place,
         fields.as_id(fields.raw_id(value)),
         is_tokenized=fields.is_tokenized(value),
         partial=fields.is_partial(value),
+        pages=fields.pages(value, text),
     )

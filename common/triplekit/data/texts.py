@@ -125,7 +125,7 @@ def _read_file(file: TextFile, column: str | None) -> Results:
     if suffix == parquet.SUFFIX:
 
         def choose(names: list[str]) -> list[str]:
-            others = columns.candidates(names, (("id", "tokenized"),))
+            others = columns.candidates(names, (("id", "tokenized", "pages"),))
             return list(dict.fromkeys([columns.choose_text(names, column), *others]))
 
         yield from _read_items(parquet.read_items(file.path, choose), file, column)
@@ -174,12 +174,17 @@ def _read_item(item: Item | Rejected, file: TextFile, column: str | None) -> Rec
         format = recognise(value)
         id = fields.as_id(format.id(value) if format else fields.raw_id(value))
         if format and not column:
-            return Record(format.text(value), (), id, item.place, format.is_tokenized(value))
+            text = format.text(value)
+            pages = fields.pages(value, text)
+            return Record(text, (), id, item.place, format.is_tokenized(value), pages=pages)
         values = value["data"] | value if isinstance(value.get("data"), dict) else value
         key = columns.choose_text(list(values), column)
         text = fields.string(values, key)
         file.say(f'reading the texts from "{key}"')
-        return Record(text, (), id, item.place, key == "text" and fields.is_tokenized(value))
+        if key != "text":
+            return Record(text, (), id, item.place)
+        pages = fields.pages(value, text)
+        return Record(text, (), id, item.place, fields.is_tokenized(value), pages=pages)
     except BrokenRecord as error:
         return Rejected(item.place, str(error), item.raw)
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 
 from triplekit.data.sources import Rejected
 from triplekit.inference.extractor import Extractor
@@ -78,9 +78,8 @@ def predict_chunk(
     records = []
     incomplete = []
     for record, (triples, is_complete) in zip(given, found, strict=True):
-        records.append(
-            Record(record.text, tuple(triples), record.id, is_tokenized=record.is_tokenized)
-        )
+        predicted = triples.to_record(record.id)
+        records.append(replace(predicted, is_tokenized=record.is_tokenized, pages=record.pages))
         if not is_complete:
             incomplete.append(record.place)
     triple_count = sum(len(record.triples) for record in records)

@@ -113,7 +113,15 @@ def _write_parquet(path: Path, records: Sequence[Record]) -> None:
     triple = pa.struct(
         {"subject": entity, "relation": text, "object": entity, "score": pa.float64()}
     )
-    schema = pa.schema({"id": text, "text": text, "triples": pa.list_(triple)})
+    schema = pa.schema(
+        {
+            "id": text,
+            "text": text,
+            "pages": pa.list_(pa.int64()),
+            "entities": pa.list_(entity),
+            "triples": pa.list_(triple),
+        }
+    )
     rows = [record.to_json() for record in records]
     for row in rows:
         if "id" in row:

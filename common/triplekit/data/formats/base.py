@@ -41,6 +41,7 @@ class JsonFormat:
             mentions=[label for label in labels if isinstance(label, Mention)],
             is_tokenized=self.is_tokenized(item),
             partial=self.is_partial(item),
+            pages=fields.pages(item, text),
             left_out=self.left_out(item),
             edited=self.edited(item),
         )
