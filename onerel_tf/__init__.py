@@ -3,15 +3,13 @@
 It scores every (token, relation, token) cell, and reads triples off three horns.
 """
 
-from triplekit.lazy import lazy_attributes
+import lazy_loader
 
-_MODULES = {
-    "OneRel": "model",
-    "OneRelConfig": "config",
-    "HornsScorer": "layers",
-    "CueCounter": "layers",
-    "PairScreen": "layers",
-    "SpanChecker": "layers",
-}
-__all__ = list(_MODULES)
-__getattr__ = lazy_attributes(__name__, _MODULES)
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "config": ["OneRelConfig"],
+        "layers": ["CueCounter", "HornsScorer", "PairScreen", "SpanChecker"],
+        "model": ["OneRel"],
+    },
+)

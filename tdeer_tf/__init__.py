@@ -3,14 +3,13 @@
 It tags entities, detects relations, then translates subject + relation into objects.
 """
 
-from triplekit.lazy import lazy_attributes
+import lazy_loader
 
-_MODULES = {
-    "TDEER": "model",
-    "TDEERConfig": "config",
-    "SpanTagger": "layers",
-    "RelationDetector": "layers",
-    "TranslatingAttention": "layers",
-}
-__all__ = list(_MODULES)
-__getattr__ = lazy_attributes(__name__, _MODULES)
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "config": ["TDEERConfig"],
+        "layers": ["RelationDetector", "SpanTagger", "TranslatingAttention"],
+        "model": ["TDEER"],
+    },
+)

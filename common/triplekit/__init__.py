@@ -2,14 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-from triplekit.errors import InputError, TriplekitError
-from triplekit.lazy import lazy_attributes
-from triplekit.records import Entity, Record, Triple
+import lazy_loader
 
 if TYPE_CHECKING:
     from triplekit.distillation.job import distill
+    from triplekit.errors import InputError, TriplekitError
+    from triplekit.export.saving import export
+    from triplekit.graph.building import build_graph as graph
     from triplekit.inference.evaluating import evaluate
     from triplekit.inference.extractor import Extractor
+    from triplekit.records import Entity, Record, Triple
+    from triplekit.sharing.job import share
     from triplekit.training.job import train
 
 __version__ = "0.1.0"
@@ -22,14 +25,23 @@ __all__ = [
     "TriplekitError",
     "distill",
     "evaluate",
+    "export",
+    "graph",
+    "share",
     "train",
 ]
-__getattr__ = lazy_attributes(
+
+# Each name is imported on first use, so that light commands never load Keras.
+__getattr__, __dir__, _ = lazy_loader.attach(
     __name__,
-    {
-        "Extractor": "inference.extractor",
-        "distill": "distillation.job",
-        "evaluate": "inference.evaluating",
-        "train": "training.job",
+    submodules=["export", "graph"],  # Packages that can be called.
+    submod_attrs={
+        "distillation.job": ["distill"],
+        "errors": ["InputError", "TriplekitError"],
+        "inference.evaluating": ["evaluate"],
+        "inference.extractor": ["Extractor"],
+        "records": ["Entity", "Record", "Triple"],
+        "sharing.job": ["share"],
+        "training.job": ["train"],
     },
 )

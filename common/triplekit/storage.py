@@ -1,6 +1,7 @@
-"""The run folder. It holds data only: opening one needs no network and executes nothing from it."""
+"""The run folder. It holds data only, so opening one executes nothing from it."""
 
 import json
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,7 +17,12 @@ from triplekit.errors import InputError
 from triplekit.evaluation.seen import SeenFacts
 from triplekit.files import PathLike, atomic_path, make_ready, write_json
 from triplekit.run_config import COUNT, OBJECT, SHARE, TRUTH, RunConfig, check_entries
+from triplekit.sharing import hub
 from triplekit.text.tokenizer import Tokenizer
+
+# All that prediction needs. `share` copies these, and they are what is fetched from the hub.
+MODEL_FILES = ("config.json", "tokenizer.json", "weights.safetensors")
+CARD_FILE = "README.md"
 
 _READING_ATTEMPTS = 5
 
@@ -68,13 +74,28 @@ class RunFolder:
     Files that belong together, such as weights and their threshold, change together. They arrive
     in the hidden folder `.incoming` in one step, and are moved up from there one by one. While a
     file is still in that folder, its path here leads to it.
+
+    Args:
+        path: The folder, or a run's hf:// address, whose model is then fetched to the hub's cache.
+
+    Attributes:
+        name: What opens this model again: the path as given, or the address with its commit.
     """
 
     def __init__(self, path: PathLike) -> None:
+        self.name = os.fspath(path)
+        is_on_hub = self.name.startswith(hub.PREFIX)
+        if is_on_hub:
+            path, self.name = hub.fetch(self.name, MODEL_FILES)
         self.path = Path(path).expanduser()
         self.checkpoint_path = self.path / "checkpoint.safetensors"
         self.logs_path = self.path / "logs"
         self._incoming = self.path / ".incoming"
+        if is_on_hub and not (self.is_run() and self.weights_path.exists()):
+            raise InputError(
+                f"{self.name} is not a triplekit run, which has {', '.join(MODEL_FILES)}. "
+                "To train on a pretrained encoder, give it as --backbone user/name."
+            )
 
     @property
     def config_path(self) -> Path:
@@ -97,8 +118,12 @@ class RunFolder:
         return self._newest("metrics.json")
 
     @property
+    def card_path(self) -> Path:
+        return self._newest(CARD_FILE)
+
+    @property
     def contents(self) -> list[Path]:
-        """The files that training writes, apart from the logs."""
+        """The files that training writes, apart from the logs and the card."""
         return [
             self.config_path,
             self.tokenizer_path,
@@ -228,7 +253,14 @@ class RunFolder:
                 "Continue it with train --resume."
             )
 
-    def read_facts(self) -> SeenFacts:
+    def write_card(self, card: str) -> None:
+        with atomic_path(self.card_path) as draft:
+            draft.write_text(card, encoding="utf-8")
+
+    def read_facts(self) -> SeenFacts | None:
+        """None for a shared run, since the hashes would confirm a guess at a training fact."""
+        if not self.facts_path.exists():
+            return None
         arrays = read_arrays(self.facts_path)
         return SeenFacts({match: set(hashes.tolist()) for match, hashes in arrays})
 

@@ -89,14 +89,18 @@ def _candidates(folder: Path, split: Split) -> list[Path]:
 
 
 def _split_of(path: Path) -> Split | None:
-    """A split's name ends with its word, as in conll04_dev.json, and holds no other split's."""
     stem = path.name.lower()
     if not path.is_dir():
         suffix = content_suffix(path)
         if suffix not in LABELLED_SUFFIXES:
             return None
         stem = stem.rpartition(suffix)[0]
-    words = [word for word in re.split(r"[-_. ]+", stem) if word not in _FILLER_WORDS]
+    return split_named(stem)
+
+
+def split_named(name: str) -> Split | None:
+    """A split's name ends with its word, as in conll04_dev, and holds no other split's."""
+    words = [word for word in re.split(r"[-_. ]+", name.lower()) if word not in _FILLER_WORDS]
     named = [split for split in SPLITS if _SPLIT_WORDS[split].intersection(words)]
     if len(named) == 1 and words[-1] in _SPLIT_WORDS[named[0]]:
         return named[0]

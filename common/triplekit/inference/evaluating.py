@@ -16,6 +16,7 @@ from triplekit.files import PathLike
 from triplekit.inference import AUTO
 from triplekit.inference.extractor import Extractor
 from triplekit.inference.opening import open_run
+from triplekit.integrations.labelled import Labelled, as_files, is_in_memory, splits_of
 from triplekit.ledger import Ledger
 from triplekit.records import Record, Triple
 
@@ -25,22 +26,39 @@ logger = logging.getLogger(__name__)
 class Predictions(NamedTuple):
     gold: list[Record]
     predicted: list[list[Triple]]
-    seen: SeenFacts
+    seen: SeenFacts | None
 
 
 def evaluate(
     run: PathLike,
-    dataset: PathLike | None = None,
+    dataset: Labelled | None = None,
     *,
-    test: PathLike | None = None,
+    test: Labelled | None = None,
     match: str = "exact",
     precision: str = AUTO,
     threshold: float | None = None,
 ) -> dict[str, Any]:
-    """Returns what `evaluate --json` prints, for a dataset's test split or for the file `test`."""
+    """Returns what `evaluate --json` prints.
+
+    Args:
+        run: The folder that training wrote, or its hf:// address.
+        dataset: A name, a folder or a DatasetDict, whose test split is scored.
+        test: Or a file, a DataFrame, a Dataset or a list of records.
+        match: How names are compared: "exact", "last-word" or "first-word".
+        precision: "auto", "float32", "bfloat16" or "int8".
+        threshold: The lowest score kept, in place of the one fitted on dev.
+    """
     if match not in MATCHES:
         raise InputError(f"The match is one of {', '.join(MATCHES)}, not {match!r}.")
-    gold, predicted, seen = predict_labelled(run, dataset, test, precision, threshold)
+    if is_in_memory(dataset) and test is None:
+        test = splits_of(dataset, "test").get("test")
+        if test is None:
+            raise InputError(f"The {type(dataset).__name__} has no test split. Give one as test=.")
+        dataset = None
+    with as_files({"dataset": dataset, "test": test}) as paths:
+        gold, predicted, seen = predict_labelled(
+            run, paths["dataset"], paths["test"], precision, threshold
+        )
     return build_report(gold, predicted, match=match, seen=seen)
 
 

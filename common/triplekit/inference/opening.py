@@ -71,7 +71,7 @@ def open_run(run: PathLike, precision: str = AUTO, threshold: float | None = Non
     """Opens the folder that training wrote.
 
     Args:
-        run: The folder.
+        run: The folder, or its address on the hub: hf://user/name[@revision].
         precision: "auto", "float32", "bfloat16" or "int8".
         threshold: The lowest score kept, in place of the one fitted on dev.
     """

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from triplekit.errors import InputError
 from triplekit.files import PathLike, clear_abandoned_drafts, locked
 from triplekit.outputs import check_folder_name, leaving_no_empty_folder, output_path
+from triplekit.sharing.card import is_card, render_card
 from triplekit.storage import RunFolder
 
 logger = logging.getLogger(__name__)
@@ -64,7 +65,9 @@ class Destination:
 
     def finish(self) -> None:
         """Call this once `working` holds a finished run."""
-        self.working.checkpoint_path.unlink(missing_ok=True)
+        if self.working.checkpoint_path.exists():  # Without one, it was finished before.
+            self._write_card()
+            self.working.checkpoint_path.unlink()
         if self.working is self.run:
             self._discard_successor()
             return
@@ -73,6 +76,15 @@ class Destination:
             for path in self.run.logs_path.glob(pattern):
                 path.unlink()
         self.run.take_files_of(self._successor)
+
+    def _write_card(self) -> None:
+        readme = self.run.card_path
+        if readme.exists() and not is_card(readme):
+            logger.info("%s is your own, so the run gets no model card.", readme)
+            return
+        self.working.write_card(
+            render_card(self.working.read_config(), self.working.read_metrics())
+        )
 
     def _discard_successor(self) -> None:
         self._successor.config_path.unlink(missing_ok=True)  # Without it, the rest is no run.

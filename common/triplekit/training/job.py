@@ -2,28 +2,31 @@
 
 import logging
 import os
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from triplekit.data.datasets import SPLITS
 from triplekit.errors import InputError
 from triplekit.evaluation.report import format_report
 from triplekit.files import PathLike
+from triplekit.integrations.labelled import Labelled, as_files, is_in_memory, splits_of
 from triplekit.runtime import start_tensorflow
 from triplekit.storage import RunFolder
 from triplekit.training.corpus import Sources
 from triplekit.training.destination import Destination, claimed_run
-from triplekit.training.plan import Request, plan_new_run, plan_resumed_run
+from triplekit.training.plan import Plan, Request, plan_new_run, plan_resumed_run
 
 logger = logging.getLogger(__name__)
 
 
 def train(
     model: str | None = None,
-    dataset: PathLike | None = None,
+    dataset: Labelled | None = None,
     *,
-    train: PathLike | None = None,
-    dev: PathLike | None = None,
-    test: PathLike | None = None,
+    train: Labelled | None = None,
+    dev: Labelled | None = None,
+    test: Labelled | None = None,
     backbone: PathLike | None = None,
     recipe: str | None = None,
     out: PathLike | None = None,
@@ -36,15 +39,29 @@ def train(
 
     Each flag is a keyword: `--learning-rate 3e-5` is `learning_rate=3e-5`. The result also has
     the run's folder, under "run".
+
+    `train`, `dev` and `test` may also be a DataFrame, a Hugging Face Dataset or a list of records,
+    and `dataset` a DatasetDict.
     """
-    sources = Sources.of(dataset, train, dev, test)
+    data = {"dataset": dataset, "train": train, "dev": dev, "test": test}
+    if is_in_memory(dataset):
+        data["dataset"] = None
+        for split, rows in splits_of(dataset, "train").items():
+            if data[split] is None:
+                data[split] = rows
+    in_memory = [split for split in data if is_in_memory(data[split])]
+    if init_from is not None:
+        init_from = RunFolder(init_from).name  # A branch on the hub may move while we read.
     given = given_settings(settings)
-    request = Request(model, sources, _text(backbone), recipe, _text(init_from), given)
-    if out is None:
-        out = _default_folder(request)
-    with claimed_run(out, resume=resume, overwrite=overwrite) as destination:
-        metrics = fit(request, destination)
-        destination.finish()
+
+    with as_files(data) as paths:
+        sources = Sources.of(*paths.values())
+        request = Request(model, sources, _text(backbone), recipe, init_from, given)
+        if out is None:
+            out = _default_folder(request)
+        with claimed_run(out, resume=resume, overwrite=overwrite) as destination:
+            metrics = fit(request, destination, in_memory)
+            destination.finish()
     return {"run": str(destination.run.path), **metrics}
 
 
@@ -56,8 +73,16 @@ def given_settings(settings: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
-def fit(request: Request, destination: Destination) -> dict[str, Any]:
-    """Trains in the destination's working folder until the run is finished. Returns its metrics."""
+def fit(
+    request: Request, destination: Destination, in_memory: Collection[str] = ()
+) -> dict[str, Any]:
+    """Trains until the run is finished, and returns its metrics.
+
+    Args:
+        request: What to train.
+        destination: The run is written to its working folder.
+        in_memory: The splits whose files are temporary, and so are not recorded.
+    """
     run = destination.working
     if destination.is_resumed:
         run.read_config(for_training=True)
@@ -67,6 +92,7 @@ def fit(request: Request, destination: Destination) -> dict[str, Any]:
     else:
         _check_starting_point(request, destination.run)
         plan = plan_new_run(request)
+        _describe_data(plan, in_memory)
     plan.ledger.warn()
     start_tensorflow()  # Only now, so that a mistake above is reported at once.
 
@@ -79,6 +105,17 @@ def fit(request: Request, destination: Destination) -> dict[str, Any]:
     except KeyboardInterrupt:
         logger.info("To continue: train --out %s --resume", destination.run.path)
         raise
+
+
+def _describe_data(plan: Plan, in_memory: Collection[str]) -> None:
+    """Adds to the run's record of its training, from which its card is written."""
+    training = plan.config.training
+    training["sources"].update(dict.fromkeys(in_memory, "(data that was in memory)"))
+    training["sizes"] = {}
+    for split in SPLITS:
+        records = getattr(plan.corpus, split)
+        triple_count = sum(len(record.triples) for record in records)
+        training["sizes"][split] = {"texts": len(records), "triples": triple_count}
 
 
 def finished_metrics(destination: Destination) -> dict[str, Any] | None:

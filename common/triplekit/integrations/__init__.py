@@ -1,0 +1,1 @@
+"""Other libraries' forms of texts and triples: tables in memory, and graph pipelines."""
