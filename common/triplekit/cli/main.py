@@ -26,6 +26,7 @@ COMMANDS = {
     "export": "write a trained model as a TensorFlow SavedModel",
     "distill": "train a small, quick model from a trained one",
     "graph": "merge predictions into a knowledge graph",
+    "label": "label texts with known facts or with a language model",
     "serve": "extract over HTTP, with a page to try the model in",
     "figure": "draw a model's view of a sentence, or of its relations",
 }

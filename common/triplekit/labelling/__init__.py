@@ -1,0 +1,1 @@
+"""Making training data from texts that have no labels."""
