@@ -42,8 +42,11 @@ def as_if_large(monkeypatch):
 
 def statements(*paths):
     with duckdb.connect(config={"threads": 1}) as database:
-        reading.load_statements(database, {path.name: path for path in paths})
-        return database.execute("FROM statements").fetchall()
+        reading.load_records(database, {path.name: path for path in paths})
+        return database.execute(
+            "SELECT document, t.relation, t.score, t.subject.text, records "
+            "FROM records, unnest(triples) AS _(t)"
+        ).fetchall()
 
 
 def merge(source, **options):

@@ -41,11 +41,11 @@ def through_cypher(predictions, folder):
     offsets = ", ".join(f"{name} INT64" for name in OFFSETS)
     schemas = {
         "nodes": "NODE TABLE Entity(id STRING PRIMARY KEY, name STRING, type STRING, "
-        "mentions INT64, l STRING)",
+        "mentions INT64, l STRING, aliases STRING[])",
         "edges": "REL TABLE Fact(FROM Entity TO Entity, t STRING, id STRING, "
         "relation STRING, n INT64, score DOUBLE)",
         "evidence": "NODE TABLE Evidence(id STRING PRIMARY KEY, edge STRING, document STRING, "
-        f"{offsets}, score DOUBLE, l STRING)",
+        f"{offsets}, score DOUBLE, l STRING, page INT64, sentence STRING, marked STRING)",
     }
     with (
         ladybug.Database(buffer_pool_size=2**28, max_db_size=2**30) as database,
@@ -54,10 +54,15 @@ def through_cypher(predictions, folder):
         for name, schema in schemas.items():
             db.execute(f"CREATE {schema}")
             table, path = schema.split()[2].partition("(")[0], (out / f"{name}.csv").as_posix()
-            db.execute(
-                f"COPY {table} FROM '{path}' "
-                "(header=true, parallel=false, auto_detect=false, escape='\"')"
-            )
+            options = "(header=true, parallel=false, auto_detect=false, escape='\"')"
+            source = f"'{path}' {options}"
+            if name == "nodes":  # neo4j-admin splits a list at its semicolons.
+                cells = "id STRING, name STRING, type STRING, n INT64, l STRING, aliases STRING"
+                source = (
+                    f"(LOAD WITH HEADERS ({cells}) FROM {source} "
+                    "RETURN id, name, type, n, l, string_split(aliases, ';'))"
+                )
+            db.execute(f"COPY {table} FROM {source}")
         for statement in (out / "finish.cypher").read_text().splitlines():
             if not statement.startswith("CREATE INDEX"):  # Neo4j's own dialect.
                 db.execute(statement)

@@ -10,13 +10,16 @@ import pytest
 from triplekit.graph.building import build_graph
 
 SCHEMA = """
-CREATE NODE TABLE Entity(id STRING PRIMARY KEY, name STRING, type STRING, mentions INT64);
+CREATE NODE TABLE Entity(
+    id STRING PRIMARY KEY, name STRING, type STRING, mentions INT64, aliases STRING[]
+);
 CREATE REL TABLE Fact(FROM Entity TO Entity, id STRING, relation STRING, count INT64, score DOUBLE);
 CREATE NODE TABLE Evidence(
     id STRING PRIMARY KEY, edge STRING, document STRING, subject_start INT64, subject_end INT64,
-    object_start INT64, object_end INT64, score DOUBLE
+    object_start INT64, object_end INT64, score DOUBLE, page INT64, sentence STRING, marked STRING
 );
 CREATE MACRO toInteger(cell) AS cast(cell, 'INT64');
+CREATE MACRO split(cell, mark) AS regexp_split_to_array(cell, mark);
 CREATE MACRO toFloat(cell) AS cast(cell, 'DOUBLE');
 """
 LOOP = re.compile(r"'/(\w+\.csv)' AS row\nCALL \(row\) \{(.*?)\} IN TRANSACTIONS", re.DOTALL)

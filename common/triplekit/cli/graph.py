@@ -27,6 +27,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="X",
         help="leave out triples that score below X",
     )
+    parser.add_argument(
+        "--entity",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="keep only the edges of the nodes with this name or alias; may be repeated",
+    )
+    parser.add_argument(
+        "--relation",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="keep only the edges with this relation; may be repeated",
+    )
+    parser.add_argument(
+        "--aliases",
+        type=Path,
+        metavar="TABLE",
+        help="a CSV or TSV file with the columns alias and name: each alias joins its name's node",
+    )
+    parser.add_argument(
+        "--no-merge",
+        dest="merge",
+        action="store_false",
+        help="do not merge spellings, short names, acronyms or mentions that share an id",
+    )
     parser.add_argument("--keep-case", action="store_true", help='keep "US" and "us" as two nodes')
     parser.add_argument(
         "--memory",
@@ -46,6 +72,10 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.out,
         format=arguments.format,
         min_score=arguments.min_score,
+        entity=arguments.entity,
+        relation=arguments.relation,
+        aliases=arguments.aliases,
+        merge=arguments.merge,
         keep_case=arguments.keep_case,
         memory_gb=arguments.memory,
         overwrite=arguments.overwrite,

@@ -1,10 +1,13 @@
 """From predictions on disk to a graph on disk."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from triplekit.data.sources import has_surrogate
 from triplekit.errors import InputError
 from triplekit.graph import neo4j
+from triplekit.graph.filtering import Filter
 from triplekit.graph.graphml import write_graphml
 from triplekit.graph.merging import GB_PER_THREAD, count_rows, merged_graph
 from triplekit.graph.options import DEFAULT_MEMORY_GB, choose_format
@@ -40,11 +43,29 @@ def build_graph(
     *,
     format: str | None = None,
     min_score: float = 0,
+    entity: str | Iterable[str] = (),
+    relation: str | Iterable[str] = (),
+    aliases: str | Path | None = None,
+    merge: bool = True,
     keep_case: bool = False,
     memory_gb: float = DEFAULT_MEMORY_GB,
     overwrite: bool = False,
 ) -> GraphSize:
-    """Does what `triplekit graph` does. Each flag is a keyword."""
+    """Does what `triplekit graph` does. Each flag is a keyword.
+
+    Args:
+        predictions: A file or folder of records.
+        out: A file, or a folder for the format "neo4j".
+        format: "neo4j", "rdf", "graphml" or "html". By default, what the suffix of `out` says.
+        min_score: Triples that score less are left out.
+        entity: One name or several. Only their edges are kept.
+        relation: One relation or several. Only their edges are kept.
+        aliases: A CSV or TSV file with the columns `alias` and `name`.
+        merge: False does what --no-merge does.
+        keep_case: Whether "US" and "us" are two nodes.
+        memory_gb: Working memory, past which the merge spills to the temporary folder.
+        overwrite: Whether `out` may be replaced.
+    """
     out = output_path(out)
     format = choose_format(out, format)
     if not 0 <= min_score <= 1:
@@ -54,11 +75,28 @@ def build_graph(
             f"--memory is {memory_gb}. Give a number of gigabytes, from {GB_PER_THREAD} up."
         )
     shards = find_shards(Path(predictions))
+    inputs = list(shards.values())
+    alias_path = None
+    if aliases is not None:
+        alias_path = Path(aliases)
+        inputs.append(alias_path)
     with (
-        writing(out, _KINDS[format], overwrite=overwrite, inputs=shards.values()) as draft,
+        writing(out, _KINDS[format], overwrite=overwrite, inputs=inputs) as draft,
         merged_graph(
-            shards, min_score=min_score, keep_case=keep_case, memory_gb=memory_gb
+            shards,
+            chosen=Filter(min_score, _as_names(entity, "entity"), _as_names(relation, "relation")),
+            aliases=alias_path,
+            merge=merge,
+            keep_case=keep_case,
+            memory_gb=memory_gb,
         ) as database,
     ):
         _WRITERS[format](database, draft)
-        return GraphSize(*(count_rows(database, table) for table in ("evidence", "nodes", "edges")))
+        return GraphSize(*(count_rows(database, table) for table in ("pieces", "nodes", "edges")))
+
+
+def _as_names(given: str | Iterable[str], flag: str) -> tuple[str, ...]:
+    names = (given,) if isinstance(given, str) else tuple(given)
+    if any(map(has_surrogate, names)):
+        raise InputError(f"--{flag} is not UTF-8. Check the terminal's encoding.")
+    return names

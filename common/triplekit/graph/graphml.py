@@ -1,6 +1,7 @@
 """Writes GraphML.
 
-It has no lists, so an edge's evidence is one JSON array, written a piece at a time.
+It has no lists, so a node's aliases are a JSON array, as is an edge's evidence, which is written a
+piece at a time.
 """
 
 import logging
@@ -14,12 +15,14 @@ from triplekit.graph.merging import count_rows
 logger = logging.getLogger(__name__)
 
 _KEYS = {
+    "graph": {"filter": "string"},
     "node": {
         "name": "string",
         "name_json": "string",
         "type": "string",
         "type_json": "string",
         "mentions": "long",
+        "aliases": "string",
     },
     "edge": {
         "relation": "string",
@@ -46,9 +49,13 @@ CREATE MACRO text_datum(key, text) AS if(
     datum(key, escape_xml(text)));
 """
 
+_FILTER = """
+SELECT datum('filter', escape_xml(regexp_replace(filter, forbidden(), chr(65533), 'g')))
+FROM graph WHERE filter IS NOT NULL"""
+
 _NODES = """
 SELECT concat('<node id="n', id, '">', text_datum('name', name), text_datum('type', type),
-              datum('mentions', mentions), '</node>')
+              datum('mentions', mentions), datum('aliases', xml_json(aliases)), '</node>')
 FROM nodes"""
 
 _EDGES = """
@@ -58,9 +65,10 @@ SELECT concat(
         text_datum('relation', relation),
         datum('count', count), datum('score', edges.score), '<data key="evidence">[') END,
     xml_json(struct_pack(
-        document, subject_start, subject_end, object_start, object_end, score := evidence.score)),
+        document, subject_start, subject_end, object_start, object_end, score := evidence.score,
+        page, sentence, marked)),
     if(evidence.id = last_evidence, ']</data></edge>', ','))
-FROM evidence JOIN edges ON edges.id = edge
+FROM marked_evidence AS evidence JOIN edges ON edges.id = edge
 ORDER BY evidence.id"""
 
 
@@ -76,11 +84,8 @@ def write_graphml(database: duckdb.DuckDBPyConnection, path: Path) -> None:
         '<graph edgedefault="directed">',
     ]
     database.execute(_MACROS)
-    copy_lines(
-        database,
-        ["SELECT '" + "\n".join(header) + "'", _NODES, _EDGES, "SELECT '</graph></graphml>'"],
-        path,
-    )
+    opening = "SELECT '" + "\n".join(header) + "'"
+    copy_lines(database, [opening, _FILTER, _NODES, _EDGES, "SELECT '</graph></graphml>'"], path)
     texts = (
         "(SELECT concat(name, type) FROM nodes "
         "UNION ALL SELECT DISTINCT relation FROM edges) AS _(text)"

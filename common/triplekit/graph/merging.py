@@ -1,6 +1,5 @@
-"""Merges statements into the tables `nodes`, `edges` and `evidence` of a temporary database."""
+"""Merges records into the tables `nodes`, `edges` and `evidence` of a temporary database."""
 
-import logging
 import os
 import tempfile
 from collections.abc import Iterator
@@ -11,61 +10,97 @@ import duckdb
 
 from triplekit.errors import TriplekitError
 from triplekit.files import scratch_folder
+from triplekit.graph.aliasing import apply_aliases, load_aliases
+from triplekit.graph.evidence import find_sentences
+from triplekit.graph.filtering import Filter, apply_filter
+from triplekit.graph.linking import link_mentions
 from triplekit.graph.options import DEFAULT_MEMORY_GB
-from triplekit.graph.reading import load_statements
-
-logger = logging.getLogger(__name__)
+from triplekit.graph.reading import load_records
+from triplekit.graph.spellings import define_spellings, number_spellings
 
 GB_PER_THREAD = 0.5  # Half of it is the buffer for the longest line.
 
 # Ids are ranks in a total order, so neither threads nor the input's order changes them.
-_MERGE = r"""
-CREATE MACRO tidy(name) AS
-    trim(regexp_replace(nfc_normalize(name), '[\s\v\x{85}\p{Z}]+', ' ', 'g'), ' ');
-
-CREATE TABLE spellings AS
-WITH counted AS (
-    SELECT name, type, count(*) AS mentions, tidy(name) AS tidied
-    FROM (
-        SELECT subject, subject_type FROM kept UNION ALL SELECT object, object_type FROM kept
-    ) AS _(name, type)
-    GROUP BY name, type
-), keyed AS (
-    SELECT name, type, mentions, name <> tidied AS untidy,
-           if(getvariable('keep_case'), tidied, lower(tidied)) AS key
-    FROM counted
-)
-SELECT dense_rank() OVER (ORDER BY key, type) AS node, * FROM keyed;
+_NODES = """
+CREATE TABLE numbered AS
+SELECT row_number() OVER (ORDER BY thing) AS id, thing, count(*) AS mentions
+FROM (SELECT source FROM kept UNION ALL SELECT target FROM kept) AS _(thing)
+GROUP BY thing;
 
 CREATE TABLE nodes AS
-SELECT node AS id, key, name, nullif(type, '') AS type,
-       (sum(mentions) OVER (PARTITION BY node))::BIGINT AS mentions
-FROM spellings
-QUALIFY row_number() OVER (
-    PARTITION BY node ORDER BY spellings.mentions DESC, untidy, name = upper(name), name) = 1
+WITH written AS (
+    -- The lowest rank names the node.
+    SELECT thing, text, (
+        if(spellings.key = things.key, 1, 2), -count, text <> tidy(text), text = upper(text),
+        length(text) - length(standard), text
+    ) AS rank
+    FROM usage JOIN spellings USING (spelling) JOIN things USING (thing)
+    UNION ALL
+    SELECT thing, text, (if(text = label, 0, 3), 0, false, false, 0, text)
+    FROM things JOIN user_aliases USING (key)
+), ranked AS (
+    SELECT thing, arg_min(text, rank) AS name, list(text) AS texts
+    FROM written SEMI JOIN numbered USING (thing)
+    GROUP BY thing
+)
+SELECT id, key || scope AS key, name, nullif(type, '') AS type, mentions,
+       list_sort([text FOR text IN list_distinct(texts) IF text <> name]) AS aliases
+FROM numbered JOIN things USING (thing) JOIN ranked USING (thing)
 ORDER BY id;
+"""
 
-CREATE TABLE linked AS
-SELECT s.node AS source, relation, o.node AS target,
-       document, subject_start, subject_end, object_start, object_end, score
-FROM kept
-JOIN spellings AS s ON s.name = subject AND s.type = subject_type
-JOIN spellings AS o ON o.name = object AND o.type = object_type;
-
-CREATE TABLE edges AS
+_EDGES = """
+CREATE TABLE counted_edges AS
 SELECT row_number() OVER ranked AS id, *, (sum(count) OVER ranked)::BIGINT AS last_evidence
 FROM (
-    SELECT source, relation, target, count(*) AS count, max(score) AS score FROM linked GROUP BY ALL
+    SELECT source, relation, target, count(*) AS count, max(score) AS score FROM kept GROUP BY ALL
 )
-WINDOW ranked AS (ORDER BY source, relation, target ROWS UNBOUNDED PRECEDING)
-ORDER BY id;
+WINDOW ranked AS (ORDER BY source, relation, target ROWS UNBOUNDED PRECEDING);
+
+CREATE TABLE edges AS
+SELECT counted_edges.* REPLACE (s.id AS source, o.id AS target)
+FROM counted_edges JOIN numbered AS s ON s.thing = source JOIN numbered AS o ON o.thing = target
+ORDER BY counted_edges.id;
 
 CREATE TABLE pieces AS
-SELECT edges.id AS edge, linked.* EXCLUDE (source, relation, target)
-FROM linked JOIN edges USING (source, relation, target)
+SELECT counted_edges.id AS edge, kept.* EXCLUDE (source, relation, target)
+FROM kept JOIN counted_edges USING (source, relation, target)
 ORDER BY ALL;
+"""
 
-CREATE VIEW evidence AS SELECT rowid + 1 AS id, * FROM pieces;
+# Sentences are most of the bytes, so they are joined in only as an output is written.
+_EVIDENCE = """
+CREATE VIEW unworded_evidence AS SELECT rowid + 1 AS id, * FROM pieces;
+
+CREATE VIEW evidence AS
+SELECT pieces.* EXCLUDE (record, number), page,
+       coalesce(text, sentence) AS sentence,
+       if(text IS NULL, passages.subject_start, pieces.subject_start) AS sentence_subject_start,
+       if(text IS NULL, passages.subject_end, pieces.subject_end) AS sentence_subject_end,
+       if(text IS NULL, passages.object_start, pieces.object_start) AS sentence_object_start,
+       if(text IS NULL, passages.object_end, pieces.object_end) AS sentence_object_end
+FROM unworded_evidence AS pieces
+LEFT JOIN whole_sentences USING (record)
+LEFT JOIN passages USING (record, number);
+
+CREATE MACRO mark(text, role, start, stop) AS
+    left(text, start) || '[' || role || ': ' || substring(text, start + 1, stop - start) || ']'
+    || substring(text, stop + 1);
+
+-- The subject is marked first, which moves the object by the 10 and 1 characters of its marks.
+CREATE VIEW marked_evidence AS
+WITH short AS (
+    SELECT *, sentence_subject_start AS s0, sentence_subject_end AS s1,
+           sentence_object_start AS o0, sentence_object_end AS o1
+    FROM evidence
+)
+SELECT * EXCLUDE (s0, s1, o0, o1), mark(
+    mark(sentence, 'subject', s0, s1),
+    'object',
+    o0 + if(o0 > s0 OR (o0 = s0 AND o1 <= s1), 10, 0) + if(o0 >= s1, 1, 0),
+    o1 + if(o1 > s0, 10, 0) + if(o1 > s1 OR (o1 = s1 AND o0 < s0), 1, 0)
+) AS marked
+FROM short;
 """
 
 
@@ -73,33 +108,53 @@ CREATE VIEW evidence AS SELECT rowid + 1 AS id, * FROM pieces;
 def merged_graph(
     shards: dict[str, Path],
     *,
-    min_score: float = 0,
+    chosen: Filter | None = None,
+    aliases: Path | None = None,
+    merge: bool = True,
     keep_case: bool = False,
     memory_gb: float = DEFAULT_MEMORY_GB,
 ) -> Iterator[duckdb.DuckDBPyConnection]:
-    """Yields a database whose tables are each stored in the order of `id`, which counts from 1.
+    """Yields a database with these tables. Each `id` counts from 1.
 
-    nodes: id, key (the normalised name), name, type, mentions
+    nodes: id, key (the normalised name), name, type, mentions, aliases (its other names)
     edges: id, source, relation, target, count, score, last_evidence (the `count` evidence ids up
         to this are its own)
-    evidence: id, edge, document, subject_start, subject_end, object_start, object_end, score
+    evidence: id, edge, document, subject_start, subject_end, object_start, object_end, score, page,
+        sentence, and the offsets in that: sentence_subject_start and so on
+    marked_evidence: the same, and marked (the sentence with its subject and object in brackets)
+
+    `nodes` and `edges` are stored in the order of `id`.
+
+    Args:
+        shards: What `find_shards` gave.
+        chosen: The triples to keep. Names are merged first, so it does not change how they merge.
+        aliases: The user's table of aliases.
+        merge: Whether to merge more than names that differ in case, white space or composition.
+        keep_case: Whether names that differ in case stay apart.
+        memory_gb: DuckDB's working memory.
     """
+    threads = max(1, min(os.process_cpu_count() or 1, int(memory_gb / GB_PER_THREAD)))
     settings: dict[str, str | bool | int | float | list[str]] = {
         "memory_limit": f"{memory_gb}GB",
-        "threads": max(1, min(os.cpu_count() or 1, int(memory_gb / GB_PER_THREAD))),
+        "threads": threads,
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
     }
     with (
         scratch_folder() as folder,
-        # It spills beside its file.
-        duckdb.connect(folder / "graph.duckdb", config=settings) as database,
+        duckdb.connect(config=settings | {"temp_directory": str(folder)}) as database,
     ):
         try:
             database.execute("SET enable_progress_bar = false")  # It prints to standard output.
-            load_statements(database, shards)
-            _keep_scores_from(database, min_score)
-            database.execute(f"SET VARIABLE keep_case = {keep_case}; {_MERGE}")
+            define_spellings(database, merge=merge, keep_case=keep_case)
+            load_aliases(database, aliases)  # First, so that a mistake in it shows at once.
+            load_records(database, shards)
+            number_spellings(database)
+            apply_aliases(database)
+            link_mentions(database, merge=merge)
+            apply_filter(database, chosen or Filter())
+            find_sentences(database, threads)
+            database.execute(_NODES + _EDGES + _EVIDENCE)
             yield database
         except duckdb.OutOfMemoryException as error:
             raise TriplekitError(
@@ -113,15 +168,3 @@ def merged_graph(
 def count_rows(database: duckdb.DuckDBPyConnection, rows: str) -> int:
     """`rows` is what follows FROM."""
     return database.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0]
-
-
-def _keep_scores_from(database: duckdb.DuckDBPyConnection, min_score: float) -> None:
-    too_low = f"score < '{float(min_score)}'::DOUBLE"
-    database.execute(f"CREATE VIEW kept AS FROM statements WHERE ({too_low}) IS NOT TRUE")
-    if min_score > 0:
-        left_out = count_rows(database, f"statements WHERE {too_low}")
-        logger.info(f"left out {left_out:,} triple(s) below {min_score}")
-        if unscored := count_rows(database, "statements WHERE score IS NULL"):
-            logger.warning(
-                f"kept {unscored:,} triple(s) that have no score to compare with --min-score"
-            )

@@ -12,6 +12,7 @@ from triplekit.graph.copying import copy_lines
 PREFIXES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
+    "skos": "http://www.w3.org/2004/02/skos/core#",
     "xsd": "http://www.w3.org/2001/XMLSchema#",
     "tk": "urn:triplekit:schema:",
 }
@@ -48,21 +49,30 @@ def write_rdf(database: duckdb.DuckDBPyConnection, path: Path) -> None:
         "tk:objectStart": syntax.integer("object_start"),
         "tk:objectEnd": syntax.integer("object_end"),
         "tk:score": syntax.double("score"),
+        "tk:page": syntax.integer("page"),
+        "tk:sentence": "literal(sentence)",
+        "tk:marked": "literal(marked)",
     }
+    alias = {"skos:altLabel": "literal(alias)"}
+    note = {"tk:filter": "literal(filter)"}
     label = {"rdfs:label": "literal(name)"}
     fact = "s.iri || ' ' || iri('relation', relation) || ' ' || o.iri || ' .' || chr(10)"
     database.execute(_MACROS)
     queries = [
         *syntax.header,
+        f"""SELECT {syntax.describe("'<urn:triplekit:graph>'", note)}
+            FROM graph WHERE filter IS NOT NULL""",
         f"""SELECT {syntax.describe("iri(kind, name)", label)} FROM (
             SELECT 'relation', relation FROM edges
             UNION SELECT 'type', type FROM nodes WHERE type IS NOT NULL
         ) AS _(kind, name) ORDER BY kind, name""",
         f"SELECT {syntax.describe('iri', entity)} FROM entities",
+        f"""SELECT {syntax.describe("iri", alias)}
+            FROM (SELECT iri, unnest(aliases) AS alias FROM entities)""",
         f"""SELECT {fact} || {syntax.describe("'_:e' || edges.id", edge)}
             FROM edges JOIN entities AS s ON s.id = source JOIN entities AS o ON o.id = target
             ORDER BY edges.id""",
-        f"""SELECT {syntax.describe("'_:v' || id", evidence)} FROM evidence""",
+        f"""SELECT {syntax.describe("'_:v' || id", evidence)} FROM marked_evidence ORDER BY id""",
     ]
     copy_lines(database, queries, path)
 

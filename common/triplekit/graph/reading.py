@@ -1,16 +1,15 @@
-"""Loads files of records into the table `statements`, which has one row for each triple.
+"""Loads files of records into the table `records`, which has a row for each that has triples.
 
 What a record is, and what is wrong with a file, is decided by the reader in `data`. DuckDB is
 several times as fast, so it gets each large file first. It gives the file back unless every value
 is in the plain form that `predict` writes, which leaves nothing to interpret.
 """
 
-import glob
 import json
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import duckdb
 from tqdm import tqdm
@@ -18,10 +17,12 @@ from tqdm import tqdm
 from triplekit.data import fields, parquet
 from triplekit.data.formats import records
 from triplekit.data.json_items import JSON_SUFFIXES, Item, read_items
+from triplekit.data.labels import Label
 from triplekit.data.sources import BrokenRecord, open_source, reading_at, unbroken
 from triplekit.data.spans import Mention
 from triplekit.errors import InputError
-from triplekit.files import content_suffix, scratch_folder
+from triplekit.files import content_suffix
+from triplekit.graph.copying import Row, as_pattern, insert_rows
 
 logger = logging.getLogger(__name__)
 
@@ -31,18 +32,25 @@ MAX_LINE_BYTES = 128 * 2**20
 
 _DUCKDB_SUFFIXES = {*JSON_SUFFIXES, ".gz"}
 _MAX_OFFSET = 2**32 - 1
+_MENTION = 'STRUCT(text VARCHAR, type VARCHAR, start UINTEGER, "end" UINTEGER, id VARCHAR)'
+# A type, an id or a text that is missing is the empty string, so that joins match it.
 _COLUMNS = {
     "document": "VARCHAR",
-    "relation": "VARCHAR",
-    "score": "DOUBLE",
-    "subject": "VARCHAR",
-    "subject_type": "VARCHAR",
-    "subject_start": "UINTEGER",
-    "subject_end": "UINTEGER",
-    "object": "VARCHAR",
-    "object_type": "VARCHAR",
-    "object_start": "UINTEGER",
-    "object_end": "UINTEGER",
+    "text": "VARCHAR",
+    "pages": "JSON",
+    "entities": f"{_MENTION}[]",
+    "triples": f"STRUCT(subject {_MENTION}, relation VARCHAR, object {_MENTION}, score DOUBLE)[]",
+}
+
+_RAW_MENTION = {"text": "JSON", "type": "JSON", "start": "VARCHAR", "end": "VARCHAR", "id": "JSON"}
+_RAW_RECORD = {
+    "id": "JSON",
+    "text": "JSON",
+    "pages": "JSON",
+    "entities": [_RAW_MENTION],
+    "triples": [
+        {"subject": _RAW_MENTION, "relation": "JSON", "object": _RAW_MENTION, "score": "VARCHAR"}
+    ],
 }
 
 # Each macro gives a plain value or ends the query. DuckDB's own casts would round or give NULL.
@@ -50,21 +58,30 @@ _MACROS = """
 CREATE MACRO plain(is_plain, value) AS CASE WHEN is_plain THEN value ELSE error('not plain') END;
 CREATE MACRO is_string(value) AS starts_with(value, '"');
 CREATE MACRO as_name(value) AS plain(is_string(value) AND value::VARCHAR <> '""', value ->> '$');
-CREATE MACRO as_type(value) AS
+CREATE MACRO as_text(value) AS
     plain(value IS NULL OR is_string(value), coalesce(value ->> '$', ''));
 CREATE MACRO as_offset(value) AS
     plain(value IS NULL OR value::UINTEGER::VARCHAR = value, value::UINTEGER);
 CREATE MACRO as_score(value) AS
     plain(value IS NULL OR value::DOUBLE BETWEEN 0 AND 1, value::DOUBLE);
-CREATE MACRO as_id(value, record) AS plain(
-    CASE WHEN value IS NULL
-        THEN list_has_all(
-            ['id', 'text', 'tokenized', 'partial', 'entities', 'triples'], json_keys(record))
-        ELSE is_string(value) OR regexp_full_match(value, '[1-9][0-9]*|0')
-    END, value ->> '$');
-CREATE MACRO as_entity(value) AS from_json(
-    if(is_string(value), '{"text":' || value || '}', value),
-    '{"text": "JSON", "type": "JSON", "start": "VARCHAR", "end": "VARCHAR"}');
+CREATE MACRO as_id(value) AS
+    plain(is_string(value) OR regexp_full_match(value, '[1-9][0-9]*|0'), value ->> '$');
+CREATE MACRO as_mention(value) AS {
+    'text': as_name(value.text),
+    'type': as_text(value.type),
+    'start': as_offset(value.start),
+    'end': as_offset(value."end"),
+    'id': if(value.id IS NULL, '', as_id(value.id))
+};
+CREATE MACRO as_triple(value) AS {
+    'subject': as_mention(value.subject),
+    'relation': as_name(value.relation),
+    'object': as_mention(value.object),
+    'score': as_score(value.score)
+};
+-- Any other key may be another spelling of "id".
+CREATE MACRO has_only_our_keys(json) AS list_has_all(
+    ['id', 'text', 'tokenized', 'partial', 'pages', 'entities', 'triples'], json_keys(json));
 """
 
 _JSON_LINES = f"""read_ndjson_objects(
@@ -72,33 +89,21 @@ _JSON_LINES = f"""read_ndjson_objects(
 ) WITH ORDINALITY AS source(json, position)"""
 _PARQUET = """(
     SELECT to_json(shard) AS json, row_number() OVER () AS position
-    FROM (
-        SELECT COLUMNS(name -> name <> 'text') FROM read_parquet($path, hive_partitioning = false)
-    ) AS shard)"""
+    FROM read_parquet($path, hive_partitioning = false) AS shard)"""
 
-_INSERT_PLAIN = """
-INSERT INTO statements
-WITH records AS (
-    SELECT position, json, from_json(json, '{"id": "JSON", "triples":
-        [{"subject": "JSON", "relation": "JSON", "object": "JSON", "score": "VARCHAR"}]}') AS record
-    FROM %s
-), triples AS (
-    SELECT coalesce(as_id(record.id, json), $name || '#' || position) AS document,
-        unnest(plain(record.triples IS NOT NULL, record.triples)) AS triple
-    FROM records
-), parts AS (
-    SELECT *, as_entity(triple.subject) AS s, as_entity(triple.object) AS o FROM triples
+_INSERT_PLAIN = f"""
+INSERT INTO records
+WITH parsed AS (
+    SELECT position, json, from_json(json, '{json.dumps(_RAW_RECORD)}') AS raw FROM %s
 )
-SELECT document, as_name(triple.relation), as_score(triple.score),
-    as_name(s.text), as_type(s.type), as_offset(s.start), as_offset(s."end"),
-    as_name(o.text), as_type(o.type), as_offset(o.start), as_offset(o."end")
-FROM parts
-"""
-
-_INSERT_ROWS = f"""
-INSERT INTO statements
-FROM read_ndjson(
-    $path, columns = {_COLUMNS}, maximum_object_size = {MAX_LINE_BYTES}, hive_partitioning = false)
+SELECT
+    if(raw.id IS NULL, plain(has_only_our_keys(json), $name || '#' || position), as_id(raw.id)),
+    as_text(raw.text),
+    raw.pages,
+    [as_mention(entity) FOR entity IN coalesce(raw.entities, [])],
+    [as_triple(triple) FOR triple IN raw.triples]
+FROM parsed
+WHERE plain(raw.triples IS NOT NULL, length(raw.triples) > 0)
 """
 
 
@@ -130,23 +135,17 @@ def find_shards(predictions: Path) -> dict[str, Path]:
     return shards
 
 
-def load_statements(database: duckdb.DuckDBPyConnection, shards: dict[str, Path]) -> None:
-    """Creates the table from what `find_shards` gave."""
+def load_records(database: duckdb.DuckDBPyConnection, shards: dict[str, Path]) -> None:
+    """Creates the table from what `find_shards` gave. Its `rowid` is a record's number."""
     columns = ", ".join(f"{name} {type_}" for name, type_ in _COLUMNS.items())
-    database.execute(f"CREATE TABLE statements ({columns}); {_MACROS}")
-    with scratch_folder() as folder:
-        rows_path = folder / "rows.jsonl"
-        with rows_path.open("w", encoding="ascii") as rows:
-            for name, path in tqdm(shards.items(), unit="file", delay=2, leave=False, disable=None):
-                if not _insert_if_plain(database, name, path):
-                    rows.writelines(json.dumps(row) + "\n" for row in _read_rows(name, path))
-        if rows_path.stat().st_size:
-            database.execute(_INSERT_ROWS, {"path": _pattern(rows_path)})
+    database.execute(f"CREATE TABLE records ({columns}); {_MACROS}")
 
+    def other_rows() -> Iterator[Row]:
+        for name, path in tqdm(shards.items(), unit="file", delay=2, leave=False, disable=None):
+            if not _insert_if_plain(database, name, path):
+                yield from _read_rows(name, path)
 
-def _pattern(path: Path) -> str:
-    """DuckDB reads every path as a pattern."""
-    return glob.escape(str(path.absolute()))
+    insert_rows(database, "records", other_rows())
 
 
 def _insert_if_plain(database: duckdb.DuckDBPyConnection, name: str, path: Path) -> bool:
@@ -158,7 +157,7 @@ def _insert_if_plain(database: duckdb.DuckDBPyConnection, name: str, path: Path)
     else:
         return False
     try:
-        database.execute(_INSERT_PLAIN % source, {"path": _pattern(path), "name": name})
+        database.execute(_INSERT_PLAIN % source, {"path": as_pattern(path), "name": name})
     except duckdb.ProgrammingError, duckdb.DataError, duckdb.IOException:
         return False
     return True
@@ -172,7 +171,7 @@ def _read_items(path: Path) -> Iterator[Item]:
         yield from unbroken(read_items(source))
 
 
-def _read_rows(name: str, path: Path) -> Iterator[dict[str, Any]]:
+def _read_rows(name: str, path: Path) -> Iterator[Row]:
     """Names and offsets are taken as they stand, so a record needs no text."""
     for position, item in enumerate(_read_items(path), 1):
         with reading_at(item.place):
@@ -182,23 +181,48 @@ def _read_rows(name: str, path: Path) -> Iterator[dict[str, Any]]:
                     'a record must be an object with a list of "triples". `graph` reads the '
                     "records that `predict` writes; `convert` makes them from other formats"
                 )
-            id = fields.as_id(fields.raw_id(record))
-            for label in records.triples(record):
-                if not label.relation:
-                    raise fields.wrong("relation", "a name", label.relation)
-                if not 0 <= (label.score or 0) <= 1:
-                    raise fields.wrong("score", "a number from 0 to 1", label.score)
-                row = (
-                    f"{name}#{position}" if id is None else str(id),
-                    label.relation,
-                    label.score,
-                    *_entity_cells(label.subject, "subject", record),
-                    *_entity_cells(label.object, "object", record),
-                )
-                yield dict(zip(_COLUMNS, row, strict=True))
+            if row := _as_row(record, f"{name}#{position}"):
+                yield row
 
 
-def _entity_cells(mention: Mention, role: str, record: fields.Json) -> tuple[Any, ...]:
+def _as_row(record: fields.Json, stand_in_id: str) -> Row | None:
+    # Other tools use the key "entities" too, and no triple depends on it.
+    if not isinstance(record.get("entities"), list):
+        record = record | {"entities": None}
+    labels = list(records.FORMAT.labels(record))
+    triples = [_triple(label, record) for label in labels if isinstance(label, Label)]
+    if not triples:
+        return None
+    entities = []
+    for entity in labels:
+        if isinstance(entity, Mention) and entity.problem is None:
+            with suppress(BrokenRecord):
+                entities.append(_mention(entity, "entities", record))
+    id = fields.as_id(fields.raw_id(record))
+    text = "" if record.get("text") is None else fields.string(record, "text")
+    return {
+        "document": stand_in_id if id is None else str(id),
+        "text": text,
+        "pages": fields.pages(record, text) or None,
+        "entities": entities,
+        "triples": triples,
+    }
+
+
+def _triple(label: Label, record: fields.Json) -> Row:
+    if not label.relation:
+        raise fields.wrong("relation", "a name", label.relation)
+    if not 0 <= (label.score or 0) <= 1:
+        raise fields.wrong("score", "a number from 0 to 1", label.score)
+    return {
+        "subject": _mention(label.subject, "subject", record),
+        "relation": label.relation,
+        "object": _mention(label.object, "object", record),
+        "score": label.score,
+    }
+
+
+def _mention(mention: Mention, role: str, record: fields.Json) -> Row:
     for offset in (mention.start, mention.end):
         if not 0 <= (offset or 0) <= _MAX_OFFSET:
             raise fields.wrong(role, "at offsets that are whole numbers from 0 up", offset)
@@ -207,4 +231,10 @@ def _entity_cells(mention: Mention, role: str, record: fields.Json) -> tuple[Any
         name = fields.string(record, "text")[mention.start : mention.end]
     if not name:
         raise fields.wrong(role, "a name", name)
-    return name, mention.type or "", mention.start, mention.end
+    return {
+        "text": name,
+        "type": mention.type or "",
+        "start": mention.start,
+        "end": mention.end,
+        "id": "" if mention.id is None else str(mention.id),
+    }
