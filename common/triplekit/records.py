@@ -94,9 +94,9 @@ class Record:
 
     def _repr_html_(self) -> str:
         """How a notebook shows a record."""
-        from triplekit.display import render
+        from triplekit.drawing.view import render
 
-        return render(self.text, self.triples)
+        return render(self.text, self.triples, self.entities)
 
 
 def _present(**fields: Any) -> dict[str, Any]:

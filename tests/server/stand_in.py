@@ -5,10 +5,18 @@ import sys
 import threading
 
 from triplekit import Entity, InputError, Triple
+from triplekit.inference.results import Triples
+
+_NAME = r"(\w+(?:\s+Lee)?)"
+_MARRIAGE = re.compile(f"{_NAME} (?:married|נשא את|تزوج) {_NAME}")
+_PLACE = re.compile(r"\bin (\w+)")
 
 
 class StandIn:
-    """Finds "X married Y". Some words make it misbehave, and it stalls while `gate` is clear."""
+    """Finds "X married Y", and the place of "in Z", which is in no triple.
+
+    Some words make it misbehave, and it stalls while `gate` is clear.
+    """
 
     relations = ["spouse", "<i>other</i>"]
     batch_tokens = 100
@@ -37,15 +45,17 @@ class StandIn:
             if text == "stall":
                 print("stalled", flush=True)
                 sys.stdin.readline()
-            yield (
-                [_triple(match) for match in re.finditer(r"(\w+) married (\w+)", text)],
-                "crowded" not in text,
-            )
+            triples = [_triple(match) for match in _MARRIAGE.finditer(text)]
+            places = [_entity(match, 1, "LOC") for match in _PLACE.finditer(text)]
+            yield Triples(triples, text, places), "crowded" not in text
+
+
+def _entity(match, group, type):
+    return Entity(match[group], *match.span(group), type)
 
 
 def _triple(match):
-    subject, object_ = (Entity(match[group], *match.span(group), "PER") for group in (1, 2))
-    return Triple(subject, "spouse", object_, 0.9)
+    return Triple(_entity(match, 1, "PER"), "spouse", _entity(match, 2, "PER"), 0.9)
 
 
 if __name__ == "__main__":

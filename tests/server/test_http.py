@@ -35,6 +35,11 @@ def test_nothing_is_ready_before_the_model(loading_url, batcher, extractor):
     assert call(loading_url, "/relations").json == {"relations": extractor.relations}
 
 
+def test_a_record_has_the_entities_that_are_in_no_triple(url):
+    (record,) = extract(url, "Rain in Rome").json["records"]
+    assert record["entities"] == [{"text": "Rome", "start": 8, "end": 12, "type": "LOC"}]
+
+
 def test_openapi_describes_the_routes_and_no_page_needs_another_site(url):
     described = call(url, "/openapi.json").json
     assert set(described["paths"]) == {"/extract", "/health", "/relations"}

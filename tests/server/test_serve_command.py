@@ -10,7 +10,6 @@ import pytest
 
 from tests.server import stand_in
 from tests.server.client import call, extract, reply_of, send
-from triplekit import Record
 from triplekit.cli.main import main
 from triplekit.inference.extractor import Extractor
 
@@ -91,9 +90,7 @@ def test_a_real_model_gives_concurrent_clients_what_it_gives_a_program(
 ):
     extractor = Extractor.load(trained_run)
     texts = [record.text for record in hard_spans]
-    expected = [
-        Record(*pair).to_json() for pair in zip(texts, extractor.extract(texts, 0.25), strict=True)
-    ]
+    expected = [triples.to_record().to_json() for triples in extractor.extract(texts, 0.25)]
     batcher.start(extractor)
     with ThreadPoolExecutor(3) as pool:
         bad, *replies = pool.map(lambda text: extract(loading_url, text), ["\ud800", *texts])

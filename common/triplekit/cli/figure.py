@@ -44,8 +44,8 @@ def run(arguments: argparse.Namespace) -> None:
 def _draw(arguments: argparse.Namespace, out: Path) -> None:
     import numpy as np
 
-    from triplekit.figures.drawing import draw_relations, draw_table
-    from triplekit.figures.sentence import sentence_table
+    from triplekit.drawing.figures.charts import draw_relations, draw_table
+    from triplekit.drawing.figures.sentence import sentence_table
     from triplekit.inference.opening import open_run
 
     opened = open_run(arguments.run)

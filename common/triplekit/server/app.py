@@ -8,13 +8,13 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 
 import triplekit
-from triplekit.display import render
+from triplekit.drawing.extraction import show_extraction
+from triplekit.drawing.pages import serve_page
 from triplekit.errors import InputError, TriplekitError
-from triplekit.records import Record
+from triplekit.inference.extractor import Checked
 from triplekit.server import schemas
 from triplekit.server.batching import Batcher, Results, Unavailable
 from triplekit.server.guards import Guard
-from triplekit.server.page import INCOMPLETE_NOTE, PAGE, PAGE_HEADERS
 
 _PROBLEMS = {
     400: "The body cannot be read as JSON.",
@@ -33,16 +33,13 @@ def create_app(batcher: Batcher, local_name: str | None) -> FastAPI:
     app.add_middleware(Guard, max_bytes=batcher.limits.max_bytes, local_name=local_name)
     app.exception_handler(TriplekitError)(_explain_error)
     app.exception_handler(RequestValidationError)(_explain_body)
+    page = serve_page()
 
     @app.post("/extract", response_model=schemas.Records, responses=_documented(*_PROBLEMS))
     async def extract(body: schemas.Texts, request: Request) -> JSONResponse:
         """One record for each text, in order."""
         results = await _results(batcher, body.texts, request)
-        records = [
-            Record(text, tuple(triples)).to_json() | ({} if is_complete else {"incomplete": True})
-            for text, (triples, is_complete) in zip(body.texts, results, strict=True)
-        ]
-        return JSONResponse({"records": records})
+        return JSONResponse({"records": [_record(result) for result in results]})
 
     @app.get("/health", responses=_documented(503))
     async def health() -> schemas.Health:
@@ -56,20 +53,32 @@ def create_app(batcher: Batcher, local_name: str | None) -> FastAPI:
         return schemas.Relations(relations=batcher.ready_extractor().relations)
 
     @app.get("/", include_in_schema=False)
-    async def page() -> HTMLResponse:
-        return HTMLResponse(PAGE, headers=PAGE_HEADERS)
+    async def show_page() -> HTMLResponse:
+        return HTMLResponse(page.html, headers={"Content-Security-Policy": page.policy})
 
     @app.post("/view", include_in_schema=False)
-    async def view(body: schemas.Texts, request: Request) -> HTMLResponse:
+    async def view(body: schemas.Texts, request: Request) -> JSONResponse:
         results = await _results(batcher, body.texts, request)
-        parts = (
-            ("" if is_complete else INCOMPLETE_NOTE) + render(text, triples)
-            for text, (triples, is_complete) in zip(body.texts, results, strict=True)
-        )
-        # A layout would hold up the other requests.
-        return HTMLResponse(await asyncio.to_thread("".join, parts))
+        # Rendering a long text would hold up the other requests.
+        return await asyncio.to_thread(_views, results)
 
     return app
+
+
+def _record(result: Checked) -> dict[str, Any]:
+    triples, is_complete = result
+    record = triples.to_record().to_json()
+    if not is_complete:
+        record["incomplete"] = True
+    return record
+
+
+def _views(results: Results) -> JSONResponse:
+    views = [
+        show_extraction(triples.to_record()) | {"incomplete": not is_complete}
+        for triples, is_complete in results
+    ]
+    return JSONResponse({"views": views})
 
 
 async def _results(batcher: Batcher, texts: list[str], request: Request) -> Results:

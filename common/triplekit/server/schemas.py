@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from triplekit.records import Triple
+from triplekit.records import Entity, Triple
 
 
 class Texts(BaseModel):
@@ -15,6 +15,9 @@ class Record(BaseModel):
     """Offsets count Unicode code points, and an end is exclusive."""
 
     text: str
+    entities: list[Entity] = Field(
+        [], description="Every mention that was found, in a triple or not. Absent if there is none."
+    )
     triples: list[Triple]
     incomplete: bool = Field(
         False, description="Present if a limit of the decoder left out the weakest candidates."

@@ -1,6 +1,4 @@
 import itertools
-import json
-import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -8,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from triplekit.drawing.picture import MAX_EDGES
 from triplekit.errors import InputError
-from triplekit.graph.building import build_graph
-from triplekit.graph.drawing import MAX_EDGES, draw_graph
-from triplekit.records import Entity, Record, Triple
+from triplekit.graph.drawing import draw_graph
+from triplekit.records import Entity, Triple
 
 
 def fact(subject, relation, object, score=None):
@@ -25,12 +23,6 @@ def boxes(svg):
             float(group.find("{*}rect").get(key)) for key in ("x", "y", "width", "height")
         )
         yield group.findtext("{*}title"), (x, y, x + width, y + height)
-
-
-def page(folder, triples):
-    (folder / "p.jsonl").write_text(json.dumps(Record("", tuple(triples), id="<i>").to_json()))
-    build_graph(folder / "p.jsonl", folder / "g.html")
-    return (folder / "g.html").read_text(encoding="utf-8")
 
 
 def test_repeated_facts_are_drawn_once_and_the_arrow_ends_at_the_object():
@@ -56,32 +48,24 @@ def test_any_graph_is_well_formed_with_boxes_apart_and_in_view(names, data):
     for left, top, right, bottom in corners:
         assert 0 <= left < right <= float(root.get("width"))
         assert 0 <= top <= bottom <= float(root.get("height"))
-    assert not any("nan" in path.get("d") for path in root.findall("{*}path"))
+    assert not any("nan" in shape.get("points", "") for shape in root)
 
 
 def test_the_limit_can_be_drawn_and_one_more_is_refused():
-    star = [fact("hub", "has", str(n)) for n in range(MAX_EDGES + 1)]
-    assert len(list(boxes(draw_graph(star[1:])))) == 2 * MAX_EDGES + 1
+    chain = [fact(str(n), "has", str(n + 1)) for n in range(MAX_EDGES + 1)]
+    assert len(list(boxes(draw_graph(chain[1:])))) == 2 * MAX_EDGES + 1
     with pytest.raises(InputError, match="201 edges"):
-        draw_graph(star)
+        draw_graph(chain)
 
 
-def test_markup_stays_text_and_the_page_needs_nothing_from_outside(tmp_path):
-    name = '</title><script src="x">&amp;\x00'
-    html = page(tmp_path, [Triple(Entity(name, type="<b>"), "<u>", Entity("Bo"))])
-    assert not re.search(r'<(script|link|img|b|u|i)\b|(src|href)="|url\(', html)
-    table = ElementTree.fromstring(re.search("<table>.*</table>", html, re.DOTALL)[0])
-    assert [cell.text for cell in table[1]][:4] == [name.replace("\x00", "␀"), "<u>", "Bo", "1"]
-    assert table.findtext(".//div") == "<i>"
-
-
-def test_the_page_lists_the_best_evidence_and_says_how_much_there_is(tmp_path):
-    html = page(tmp_path, [fact("Ann", "knows", "Bo", n / 1000) for n in range(150)])
-    assert "the best 100 of 150" in html
-    assert re.findall(r"(0\.\d+)</div>", html) == [f"{n / 1000:.3f}" for n in range(149, 49, -1)]
-
-
-def test_a_large_page_is_refused_with_a_score_that_fits(tmp_path):
-    with pytest.raises(InputError, match=r"250 edges.*at most 200.*--min-score above 0\.049,"):
-        page(tmp_path, [fact("hub", "has", str(n), n / 1000) for n in range(250)])
-    assert not (tmp_path / "g.html").exists()
+def test_no_arrow_passes_behind_an_unrelated_box():
+    pairs = sorted({tuple(pair) for pair in np.random.default_rng(0).integers(20, size=(40, 2))})
+    facts = [fact(f"Node {source}", "knows", f"Node {target}") for source, target in pairs]
+    svg = draw_graph(facts)
+    lines = ElementTree.fromstring(svg).findall("{*}polyline")
+    for each, line in zip(facts, lines, strict=True):
+        own = (each.subject.text, str(each), each.object.text)
+        others = np.array([box for title, box in boxes(svg) if title not in own])
+        corners = np.array([point.split(",") for point in line.get("points").split()], dtype=float)
+        points = np.linspace(corners[:-1], corners[1:], 100).reshape(-1, 1, 2)
+        assert not ((others[:, :2] < points) & (points < others[:, 2:])).all(axis=-1).any()

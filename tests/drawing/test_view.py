@@ -2,11 +2,14 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from triplekit import Entity, Record, Triple
-from triplekit.display import MAX_FACTS_DRAWN, render
+from triplekit.display import render
+from triplekit.drawing.view import MAX_FACTS_DRAWN
+from triplekit.inference.results import Triples
 
 
 def entity(text, start, end, type=None):
@@ -84,6 +87,33 @@ def test_labels_need_no_offsets_or_scores():
     assert rows(view) == [["Subject", "Relation", "Object"], ["Ann", "met", "Tom"]]
 
 
+def test_an_entity_in_no_triple_is_marked_and_listed():
+    text = "Ann met Tom in Rome"
+    ann = entity(text, 0, 3)
+    triple = Triple(ann, "met", entity(text, 8, 11))
+    results = Triples([triple], text, [ann, entity(text, 15, 19, "LOC")])
+    view = ElementTree.fromstring(results._repr_html_())
+    assert [mark.text for mark in view.iter("mark")] == ["Ann", "Tom", "Rome"]
+    assert "".join(view.find("p").itertext()) == "Entities in no triple: Rome LOC"
+
+
+@pytest.mark.parametrize(
+    ("whole", "broken"),
+    [
+        ("Ann Lee", "Ann\r\n  Lee"),
+        ("Ann Lee", "Ann\u00a0Lee"),
+        ("Tidewell", "Tide-\nwell"),
+        ("Jean-Paul", "Jean-\nPaul"),
+        ("東京大学", "東京\n大学"),
+    ],
+)
+def test_a_name_that_a_line_break_splits_is_one_node(whole, broken):
+    triples = [Triple(Entity(broken), "r", Entity("x")), Triple(Entity(whole), "s", Entity("x"))]
+    view = parse("", triples)
+    assert [row[0] for row in rows(view)[1:]] == [whole, whole]
+    assert view.find("figure/{*}svg").get("aria-label") == "2 nodes, 2 edges"
+
+
 def test_no_triples_is_said():
     assert parse("", []).findtext("p") == "No triples."
 
@@ -99,13 +129,13 @@ def test_a_large_graph_keeps_the_best_facts_and_says_so():
 
 def test_a_notebook_shows_a_record_with_the_same_renderer(hard_spans):
     for record in hard_spans:
-        assert record._repr_html_() == render(record.text, record.triples)
+        assert record._repr_html_() == render(record.text, record.triples, record.entities)
     assert "No triples." in Record("Hi")._repr_html_()
 
 
 def test_records_do_not_import_the_renderer():
     code = (
         f"import sys; sys.path[:] = {sys.path!r}; import triplekit; "
-        "sys.exit('triplekit.display' in sys.modules)"
+        "sys.exit('triplekit.drawing' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

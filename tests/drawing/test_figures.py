@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from triplekit.cli.main import main
-from triplekit.figures.drawing import draw_relations
-from triplekit.figures.sentence import sentence_table
+from triplekit.drawing.figures.charts import draw_relations
+from triplekit.drawing.figures.sentence import sentence_table
 from triplekit.inference.opening import open_run
 
 TEXT = "Tom married Ann."

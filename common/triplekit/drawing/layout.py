@@ -1,10 +1,10 @@
-"""Places the boxes of a small graph so that linked ones are near each other and none overlap."""
+"""Places the boxes of the still picture, so that linked ones are near and none overlap."""
 
 import networkx as nx
 import numpy as np
 
 GAP = 26  # Between boxes: room for an arrow.
-ROW_WIDTH = 1000  # Unconnected parts are set in rows, like words.
+ROW_WIDTH = 760  # Unconnected parts are set in rows, like words.
 
 
 def place_boxes(sizes: np.ndarray, links: list[tuple[int, int]]) -> np.ndarray:
@@ -24,9 +24,11 @@ def place_boxes(sizes: np.ndarray, links: list[tuple[int, int]]) -> np.ndarray:
         width, height = (points + sizes[part] / 2).max(axis=0) + GAP
         row_width = max(row_width, width)
         if left + width > row_width:
-            left, top = 0.0, bottom
+            left = 0.0
+            top = bottom
         centres[part] = points + (left + GAP, top + GAP)
-        left, bottom = left + width + GAP, max(bottom, top + height + GAP)
+        left += width + GAP
+        bottom = max(bottom, top + height + GAP)
     return centres
 
 
