@@ -45,6 +45,10 @@ def test_a_package_passes_for_its_function(name):
     assert pickle.loads(pickle.dumps(package)) is package
 
 
+def test_label_is_the_function():
+    assert triplekit.label is triplekit.labelling.job.label
+
+
 def test_export_is_called():
     with pytest.raises(triplekit.InputError, match="nowhere is not a run"):
         triplekit.export("nowhere", out="model")

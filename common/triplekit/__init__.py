@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from triplekit.graph.building import build_graph as graph
     from triplekit.inference.evaluating import evaluate
     from triplekit.inference.extractor import Extractor
+    from triplekit.labelling.job import label
     from triplekit.records import Entity, Record, Triple
     from triplekit.sharing.job import share
     from triplekit.training.job import train
@@ -27,6 +28,7 @@ __all__ = [
     "evaluate",
     "export",
     "graph",
+    "label",
     "share",
     "train",
 ]
@@ -40,6 +42,7 @@ __getattr__, __dir__, _ = lazy_loader.attach(
         "errors": ["InputError", "TriplekitError"],
         "inference.evaluating": ["evaluate"],
         "inference.extractor": ["Extractor"],
+        "labelling.job": ["label"],
         "records": ["Entity", "Record", "Triple"],
         "sharing.job": ["share"],
         "training.job": ["train"],

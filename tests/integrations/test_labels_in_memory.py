@@ -86,7 +86,7 @@ def test_a_run_from_memory_is_the_run_from_the_file(hard_spans, hard_spans_path)
         (pd.Series(["Ann lives in Rome."]), "Row 1 of the train Series is of type str"),
         (["a.jsonl", "b.jsonl"], "Row 1 of the train list is of type str"),
         (pd.DataFrame({"text": ["a", None], "triples": [[], []]}), 'line 2: "text" is missing'),
-        (pd.DataFrame({"title": ["a"]}), r"DataFrame.jsonl, line 1: no known format.*\['title'\]"),
+        (pd.DataFrame({"title": ["a"]}), r"^train-DataFrame.jsonl, line 1: no known format.*title"),
         ({"text": ["a"], "triples": [[]]}, "Cannot tell which split 'text' of the dict is"),
         (3, "int has no rows"),
     ],

@@ -27,12 +27,9 @@ def rows_of(data: Any, choose: Callable[[list[str]], list[str]] = list) -> Itera
     if isinstance(table, narwhals.LazyFrame):
         raise InputError(f"The {kind} is a query. Run it, and give the table that it returns.")
     if isinstance(table, narwhals.DataFrame):
-        columns = {str(name): name for name in table.columns}
-        names = choose(list(columns))
-        values = [iter(table.get_column(columns[name])) for name in names]
-        return (
-            dict(zip(names, map(_plain, row), strict=True)) for row in zip(*values, strict=True)
-        )
+        names = [str(name) for name in table.columns]  # pandas allows numbers too.
+        positions = [names.index(name) for name in choose(names)]
+        return table[:, positions].iter_rows(named=True)
     if isinstance(table, narwhals.Series):
         return map(_plain, table)
     if isinstance(data, Mapping):
@@ -46,10 +43,12 @@ def rows_of(data: Any, choose: Callable[[list[str]], list[str]] = list) -> Itera
 
 
 def _narrowed(data: Any, choose: Callable[[list[str]], list[str]]) -> Iterable[Any]:
-    """A Hugging Face dataset with the chosen columns alone. A streamed one may not know its own."""
-    if hasattr(data, "select_columns") and data.column_names:
-        return data.select_columns(choose(data.column_names))
-    return data
+    """Of a Hugging Face dataset, the chosen columns alone, as Python's own values."""
+    if not hasattr(data, "select_columns"):
+        return data
+    if data.column_names:  # A streamed one may not know them.
+        data = data.select_columns(choose(data.column_names))
+    return data.with_format(None)
 
 
 def _plain(cell: Any) -> Any:

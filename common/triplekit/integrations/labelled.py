@@ -8,7 +8,7 @@ import itertools
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -53,12 +53,17 @@ def splits_of(dataset: Any, default: str) -> dict[str, Any]:
 def as_files(splits: Mapping[str, Any]) -> Iterator[dict[str, PathLike | None]]:
     """Yields the same splits, with a temporary file in place of each that is in memory."""
     paths = dict(splits)
-    with ExitStack() as stack:
-        for split, data in splits.items():
-            if is_in_memory(data):
-                folder = stack.enter_context(scratch_folder())
-                paths[split] = _write(data, folder, split)
+    in_memory = [split for split in splits if is_in_memory(splits[split])]
+    if not in_memory:
         yield paths
+        return
+    with scratch_folder() as folder:
+        for split in in_memory:
+            paths[split] = _write(splits[split], folder, split)
+        try:
+            yield paths
+        except InputError as error:  # The folder will be gone by the time that this is read.
+            raise InputError(str(error).replace(f"{folder}{os.sep}", "")) from error
 
 
 def _write(data: Any, folder: Path, split: str) -> Path:
