@@ -109,7 +109,8 @@ def test_standard_input(content, expected, pipe):
         ("a.csv", "review\nA\n\nText\nB\n", None, "--column"),
         ("a.txt", "Ann sings.", "story", 'no column "story"'),
         ("a.txt", "A".encode("utf-16"), None, "UTF-8"),
-        ("a.pdf", "%PDF-1.7\n", None, "binary"),
+        ("a.bin", "%PDF-1.7\n", None, "ends in .pdf"),
+        ("a.doc", "Old", None, "Save it as .docx"),
     ],
 )
 def test_a_named_source_that_cannot_be_used_raises(name, content, column, message, save):

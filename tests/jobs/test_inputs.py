@@ -149,7 +149,7 @@ def test_chunks_keep_every_item_and_stay_small(shapes):
     items = [
         Record("x" * size) if is_good else Rejected("", "", "x" * size) for is_good, size in shapes
     ]
-    cut = list(chunks.chunked(items))
+    cut = [members for members, _ in chunks.chunked(items)]
     assert sum(cut, []) == items and all(cut)
     for chunk in cut:
         assert (

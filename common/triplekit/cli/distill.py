@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         default=[],
         metavar="FILE|FOLDER",
-        help="texts for the teacher to label",
+        help="texts or documents for the teacher to label",
     )
     parser.add_argument(
         "--column", metavar="NAME", help="the column or JSON key that holds their text"

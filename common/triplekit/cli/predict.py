@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         default=[],
         metavar="FILE|FOLDER|-",
-        help="the texts (default: standard input, if piped)",
+        help="texts, records or documents such as PDF (default: standard input, if piped)",
     ).required = False
     parser.add_argument(
         "--text", action="append", default=[], help="a text to extract from; may be repeated"

@@ -114,9 +114,8 @@ class Source:
 
 
 @contextmanager
-def open_source(path: str | Path, *, may_be_empty: bool = False) -> Iterator[Source]:
+def open_binary(path: str | Path) -> Iterator[IO[bytes]]:
     """Opens a file, or standard input for "-". A failure to read becomes `UnreadableFile`."""
-    name = name_of(path)
     try:
         with ExitStack() as stack:
             binary = sys.stdin.buffer
@@ -124,20 +123,31 @@ def open_source(path: str | Path, *, may_be_empty: bool = False) -> Iterator[Sou
                 compression = COMPRESSIONS.get(Path(path).suffix.lower())
                 opener = compression.open if compression else open
                 binary = stack.enter_context(opener(path, "rb"))
-            buffered = io.BufferedReader(binary, _HEAD_BYTES)  # type: ignore[type-var]
-            file = io.TextIOWrapper(buffered, "utf-8-sig", "surrogateescape", newline="")
-            stack.callback(lambda: file.detach().detach())  # Standard input stays open.
-            source = Source(file, name, buffered.peek().decode("utf-8-sig", "surrogateescape"))
-            first = next(iter(source.opening.values()), "")
-            if not first and not may_be_empty:
-                raise UnreadableFile(name, "it is empty")
-            if "\0" in first or first.startswith(("\udcff\udcfe", "\udcfe\udcff", "%PDF-")):
-                reason = f"the file is UTF-16 or binary, not UTF-8. {SAVE_AS_UTF8}"
-                raise UnreadableFile(source.place(1), reason)
-            yield source
+            yield binary
     except (OSError, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise UnreadableFile(name, f"it cannot be read: {cause}") from error
+        raise UnreadableFile(name_of(path), f"it cannot be read: {cause}") from error
+
+
+@contextmanager
+def open_source(path: str | Path, *, may_be_empty: bool = False) -> Iterator[Source]:
+    """`open_binary`, as text."""
+    name = name_of(path)
+    with open_binary(path) as binary, ExitStack() as stack:
+        buffered = io.BufferedReader(binary, _HEAD_BYTES)  # type: ignore[type-var]
+        file = io.TextIOWrapper(buffered, "utf-8-sig", "surrogateescape", newline="")
+        stack.callback(lambda: file.detach().detach())  # Standard input stays open.
+        source = Source(file, name, buffered.peek().decode("utf-8-sig", "surrogateescape"))
+        first = next(iter(source.opening.values()), "")
+        if not first and not may_be_empty:
+            raise UnreadableFile(name, "it is empty")
+        if first.startswith("%PDF-"):
+            reason = "this is a PDF. To read its text, name a file that ends in .pdf"
+            raise UnreadableFile(name, reason)
+        if "\0" in first or first.startswith(("\udcff\udcfe", "\udcfe\udcff")):
+            reason = f"the file is UTF-16 or binary, not UTF-8. {SAVE_AS_UTF8}"
+            raise UnreadableFile(source.place(1), reason)
+        yield source
 
 
 @contextmanager

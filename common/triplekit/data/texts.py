@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from triplekit.data import columns, fields, parquet
+from triplekit.data.documents import ahead, kinds
+from triplekit.data.documents.loading import load_documents
 from triplekit.data.formats import brat, recognise, table
 from triplekit.data.json_items import JSON_SUFFIXES, Item, looks_like_json, read_items
 from triplekit.data.sources import (
@@ -32,9 +34,9 @@ logger = logging.getLogger(__name__)
 
 MAX_LEADING_BAD_RECORDS = 1000
 
-_DOCUMENT_SUFFIXES = {".txt", ".text", ".md"}
+_PLAIN_SUFFIXES = {".txt", ".text"}
 _RECORD_SUFFIXES = JSON_SUFFIXES | TABLE_SUFFIXES | {parquet.SUFFIX}
-_SUFFIXES = _DOCUMENT_SUFFIXES | _RECORD_SUFFIXES
+_SUFFIXES = _PLAIN_SUFFIXES | kinds.SUFFIXES | _RECORD_SUFFIXES
 _KINDS = ", ".join(sorted(_SUFFIXES))
 
 type Results = Iterator[Record | Rejected]
@@ -56,6 +58,19 @@ class TextFile:
     root: Path | None = None
     said: set[str] = field(default_factory=set, compare=False)
 
+    @property
+    def is_document(self) -> bool:
+        """Whether it needs a parser. A pipe inside a folder is never opened."""
+        is_known = content_suffix(self.path) in kinds.SUFFIXES
+        return is_known and (not self.folder or self.path.is_file())
+
+    @property
+    def naming(self) -> Path:
+        """The part of its path on which its records depend."""
+        if content_suffix(self.path) not in _RECORD_SUFFIXES:
+            return self.path.relative_to(self.root) if self.root else self.path
+        return self.path.relative_to(self.folder) if self.folder else Path()
+
     def say(self, message: str) -> None:
         if message not in self.said:
             self.said.add(message)
@@ -65,14 +80,14 @@ class TextFile:
 def stream_texts(sources: Sequence[str | Path], *, column: str | None = None) -> Results:
     """One record without labels for each text, in input order.
 
-    A bad record, or a bad file inside a folder, comes as `Rejected`. A named source that cannot be
-    used raises.
+    A bad record, a bad file inside a folder, and a document or a part of one that cannot be read
+    come as `Rejected`. Any other named source that cannot be used raises.
 
     Args:
         sources: Files, folders, or "-" for standard input.
         column: The table's column or the JSON key that holds the text.
     """
-    return chain.from_iterable(read_texts(file, column) for file in find_files(sources))
+    return chain.from_iterable(read_each(find_files(sources), column))
 
 
 def find_files(
@@ -96,12 +111,38 @@ def find_files(
         if not any(content_suffix(file.path) in _SUFFIXES for file in kept):
             raise InputError(f"{path}: the folder has no file that can be read ({_KINDS})")
         files += kept
+    if document := next((file for file in files if file.is_document), None):
+        kinds.require_libraries(document.path)
     return files
 
 
 def read_texts(file: TextFile, column: str | None) -> Results:
-    """What `stream_texts` yields for one file."""
+    """What `stream_texts` yields for one file. For many, `read_each` is quicker."""
+    return chain.from_iterable(read_each([file], column))
+
+
+def read_each(files: Sequence[TextFile], column: str | None) -> Iterator[Results]:
+    """The results of each file, to be used in turn. Documents are parsed ahead, side by side."""
+    steps = ahead.parsed_ahead(_steps(files, column))
+    for _, own in groupby(steps, key=lambda step: step.file_number):
+        yield (result for step in own for result in step.results())
+
+
+def _steps(files: Sequence[TextFile], column: str | None) -> Iterator[ahead.Step]:
+    for number, file in enumerate(files):
+        if not file.is_document:
+            yield ahead.Step(number, _read_in_turn(file, column))
+            continue
+        for loaded in load_documents(file.path, file.root):
+            yield ahead.Step(number, [loaded] if isinstance(loaded, Rejected) else loaded)
+
+
+def _read_in_turn(file: TextFile, column: str | None) -> Results:
+    """Reads nothing until its first result is asked for."""
     try:
+        if better := kinds.SAVE_AS.get(content_suffix(file.path)):
+            reason = f"this kind of file is not read. Save it as {better}"
+            raise UnreadableFile(str(file.path), reason)
         if file.folder and not is_readable_kind(file.path):
             reason = f"this is not a readable file of a known kind ({_KINDS})"
             raise UnreadableFile(str(file.path), reason)
@@ -133,7 +174,7 @@ def _read_file(file: TextFile, column: str | None) -> Results:
     with open_source(file.path) as source:
         # A document's suffix is trusted, unless the file was named together with --column.
         needs_column = column and not file.folder
-        may_hold_records = needs_column or suffix not in _DOCUMENT_SUFFIXES
+        may_hold_records = needs_column or suffix not in _PLAIN_SUFFIXES
         if suffix in JSON_SUFFIXES or (may_hold_records and looks_like_json(source)):
             yield from _read_items(read_items(source), file, column)
         elif may_hold_records and (header := _find_header(source, suffix, column)):

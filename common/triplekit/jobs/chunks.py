@@ -18,10 +18,14 @@ type Item = Record | Rejected
 
 @dataclass(frozen=True)
 class Chunk:
-    """Items that go to the model in one call. Sorted by name, chunks are in input order."""
+    """Items that go to the model in one call. Sorted by name, chunks are in input order.
+
+    `is_last` says that no chunk of the same group follows. If it is false, one may or may not.
+    """
 
     name: str
     items: list[Item]
+    is_last: bool = False
 
     def digest(self) -> str:
         """Differs if a text or an id does."""
@@ -53,19 +57,22 @@ class Notes:
     incomplete: list[str]
 
 
-def chunked(items: Iterable[Item]) -> Iterator[list[Item]]:
-    """The cuts depend on the items alone, so a resumed job makes an unbroken one's calls."""
+def chunked(items: Iterable[Item]) -> Iterator[tuple[list[Item], bool]]:
+    """Each chunk's items, and whether they are known to be the last.
+
+    The cuts depend on the items alone, so a resumed job makes an unbroken one's calls.
+    """
     chunk: list[Item] = []
     characters = 0
     for item in items:
         chunk.append(item)
         characters += len(item.text if isinstance(item, Record) else item.raw)
         if len(chunk) == CHUNK_ITEMS or characters >= CHUNK_CHARACTERS:
-            yield chunk
+            yield chunk, False
             chunk = []
             characters = 0
     if chunk:
-        yield chunk
+        yield chunk, True
 
 
 def predict_chunk(

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from triplekit.data.sources import STANDARD_INPUT, Rejected, UnreadableFile, has_surrogate
-from triplekit.data.texts import TextFile, find_files, is_readable_kind, read_texts
+from triplekit.data.texts import TextFile, find_files, is_readable_kind, read_each, read_texts
 from triplekit.errors import InputError
 from triplekit.files import digest_of
 from triplekit.jobs.chunks import Chunk, Item, chunked
@@ -37,23 +37,6 @@ class Inputs:
     texts: Sequence[str] = ()
     column: str | None = None
 
-    def __iter__(self) -> Iterator[Item]:
-        for number, text in enumerate(self.texts, 1):
-            yield Record(text, place=f"--text {number}")
-        for file in self.files:
-            has_begun = False
-            try:
-                for item in read_texts(file, self.column):
-                    has_begun = True
-                    yield item
-            except UnreadableFile as error:  # Such as a compressed file that is cut short.
-                if not has_begun:
-                    raise
-                yield Rejected(
-                    error.rejected.place,
-                    f"{error.rejected.reason}. The rest of the file was not read",
-                )
-
     def groups(self) -> Iterator[Group]:
         """The input, cut between files."""
         runs: list[list[TextFile]] = [[]]
@@ -70,8 +53,7 @@ class Inputs:
             yield Group(f"part-{number:06}-", replace(self, files=files, texts=texts))
 
     def chunks(self) -> Iterator[Chunk]:
-        for group in self.groups():
-            yield from group.chunks()
+        return chunks_of(list(self.groups()))
 
     @property
     def paths(self) -> list[Path]:
@@ -85,7 +67,7 @@ class Inputs:
         """The content of the files. A pipe can be read only once, so its chunks are compared."""
         digest = hashlib.sha256(json.dumps(self.texts).encode())
         for file in self.files:
-            digest.update(os.fsencode(file.path.relative_to(file.folder)) if file.folder else b"")
+            digest.update(b"" if _is_pipe(file) else os.fsencode(file.naming))
             if is_readable_kind(file.path) if file.folder else not _is_pipe(file):
                 with suppress(PermissionError):  # Reading reports it.
                     digest.update(digest_of(file.path).encode())
@@ -100,9 +82,33 @@ class Group:
     prefix: str
     inputs: Inputs
 
-    def chunks(self) -> Iterator[Chunk]:
-        for number, items in enumerate(chunked(self.inputs)):
-            yield Chunk(f"{self.prefix}{number:07}", items)
+    def chunk_name(self, number: int) -> str:
+        return f"{self.prefix}{number:07}"
+
+
+def chunks_of(groups: Sequence[Group]) -> Iterator[Chunk]:
+    """One reader serves all the groups, so that parsing runs ahead from each into the next."""
+    if not groups:
+        return
+    files = [file for group in groups for file in group.inputs.files]
+    results = read_each(files, groups[0].inputs.column)
+    for group in groups:
+        numbered = enumerate(group.inputs.texts, 1)
+        texts = [Record(text, place=f"--text {number}") for number, text in numbered]
+        own = map(_past_damage, itertools.islice(results, len(group.inputs.files)))
+        items = itertools.chain(texts, itertools.chain.from_iterable(own))
+        for number, (members, is_last) in enumerate(chunked(items)):
+            yield Chunk(group.chunk_name(number), members, is_last)
+
+
+def _past_damage(items: Iterator[Item]) -> Iterator[Item]:
+    """Once a file has begun, the end of reading is a reject, as where it has been cut short."""
+    yield from itertools.islice(items, 1)
+    try:
+        yield from items
+    except UnreadableFile as error:
+        reason = f"{error.rejected.reason}. The rest of the file was not read"
+        yield Rejected(error.rejected.place, reason)
 
 
 def find_inputs(
@@ -146,7 +152,7 @@ def find_inputs(
     for file in filter(is_redirected, files):
         raise InputError(f"Standard output would replace the input {file.path}. Write elsewhere")
     for file in files:
-        if not file.folder and not _is_pipe(file):
+        if not (file.folder or file.is_document or _is_pipe(file)):
             list(itertools.islice(read_texts(file, column), 1))
     return Inputs(files, texts, column)
 

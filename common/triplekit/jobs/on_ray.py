@@ -87,7 +87,7 @@ class OnRay:
         chunks = groups.map_batches(
             partial(_read, job=job, working_folder=Path.cwd()),
             batch_size=1,
-            num_cpus=0,  # Reading is light, and must not wait for cores that the workers hold.
+            num_cpus=0,  # Reading must not wait for cores that the workers hold.
             compute=ray.data.TaskPoolStrategy(size=readers),
         )
         return chunks.map_batches(
@@ -106,7 +106,7 @@ def _read(batch: Batch, job: Job, working_folder: Path) -> Iterator[Batch]:
         # Ids and places keep the paths as they were given.
         if not all(path.is_absolute() for path in group.inputs.paths):
             os.chdir(working_folder)
-        for chunk in job.pending(group):
+        for chunk in job.pending([group]):
             yield _batch(chunk)
 
 

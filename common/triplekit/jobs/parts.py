@@ -28,12 +28,14 @@ class Receipt:
         digest: The chunk's digest, by which a resumed job knows that its input is the same.
         size: The bytes in its part.
         notes: What there is to say about it.
+        is_last: Whether the chunk is known to end its group.
     """
 
     name: str
     digest: str
     size: int
     notes: Notes
+    is_last: bool = False
 
 
 @dataclass(frozen=True)

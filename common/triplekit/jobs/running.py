@@ -13,7 +13,7 @@ from triplekit.errors import TriplekitError
 from triplekit.files import COMPRESSIONS, Draft
 from triplekit.jobs.chunks import Chunk, Tally, predict_chunk
 from triplekit.jobs.inputs import Inputs
-from triplekit.jobs.job import InputChanged, Job
+from triplekit.jobs.job import Done, InputChanged, Job
 from triplekit.jobs.parts import SHARD_NAME, Parts, Receipt
 from triplekit.jobs.predictor import Predictor
 from triplekit.jobs.reporting import Reporter
@@ -42,7 +42,7 @@ def predict_to_stream(predictor: Predictor, inputs: Inputs, stream: IO[str]) -> 
 @contextmanager
 def in_this_process(job: Job, inputs: Inputs) -> Iterator[Iterator[Receipt]]:
     """The plain `Runner`."""
-    chunks = _begun(chunk for group in inputs.groups() for chunk in job.pending(group))
+    chunks = _begun(job.pending(inputs.groups()))
     extractor = job.predictor.load()
     yield (job.process(extractor, chunk) for chunk in chunks)
 
@@ -82,7 +82,8 @@ def predict_to_output(
         saved = workspace.saved_state(identity, resume=resume, overwrite=overwrite)
         state = saved or workspace.new_state(identity, overwrite=overwrite)
         if state.is_finished:
-            if _joined(chunk.digest() for chunk in inputs.chunks()) != state.input_digest:
+            digests = (chunk.digest() for chunk in inputs.chunks())
+            if inputs.has_pipe and _joined(digests) != state.input_digest:
                 raise InputChanged
             logger.info("The job had finished, with %s records.", f"{state.tally.records:,}")
             reporter = Reporter(workspace.rejects, state.tally)
@@ -115,14 +116,14 @@ def _kind_and_suffix(out: Path, shard_format: str | None) -> tuple[Kind, str]:
     return JSON_LINES, ".jsonl"
 
 
-def _done_so_far(parts: Parts) -> tuple[dict[str, str], Tally]:
-    """The name and digest of each chunk that is done, and their tally."""
-    digests = {}
+def _done_so_far(parts: Parts) -> tuple[dict[str, Done], Tally]:
+    """The chunks that are done, by name, and their tally."""
+    done = {}
     tally = Tally()
     for receipt in parts.receipts():
-        digests[receipt.name] = receipt.digest
+        done[receipt.name] = Done(receipt.digest, receipt.is_last)
         tally += receipt.notes.tally
-    return digests, tally
+    return done, tally
 
 
 def _assemble(parts: Parts, tally: Tally, state: State, draft: Draft, rejects_draft: Draft) -> None:
@@ -132,10 +133,10 @@ def _assemble(parts: Parts, tally: Tally, state: State, draft: Draft, rejects_dr
     else:
         parts.join_into(draft.path)
     parts.write_rejects(rejects_draft.path)
-    digests, state.tally = _done_so_far(parts)
+    done, state.tally = _done_so_far(parts)
     if state.tally != tally:
         raise TriplekitError(f"{parts.folder}: a part has gone. Add --resume to make it again")
-    state.input_digest = _joined(digests.values())
+    state.input_digest = _joined(chunk.digest for chunk in done.values())
     state.written.append(fingerprint(draft.path))
     if tally.rejected:
         state.written.append(fingerprint(rejects_draft.path))
