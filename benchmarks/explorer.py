@@ -37,7 +37,7 @@ def time_visit(browser: Browser, address: str) -> dict[str, float]:
             "open": seconds(page, lambda: page.goto(address)),
             "search": seconds(page, lambda: page.fill("#search", "a")),
             "open the largest match": seconds(page, lambda: page.keyboard.press("Enter")),
-            "filter": seconds(page, lambda: page.fill("#score", "0.7")),
+            "filter": seconds(page, lambda: page.select_option("#relation", index=1)),
         }
 
 
@@ -75,7 +75,7 @@ def report(path: Path, view_count: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--triples", type=int, default=60_000, help="how many to generate")
+    parser.add_argument("--triples", type=int, default=67_500, help="how many to generate")
     parser.add_argument("--predictions", type=Path, help="records to use in their place")
     parser.add_argument("--views", type=int, default=10, help="how many of each kind to measure")
     arguments = parser.parse_args()
