@@ -37,6 +37,9 @@ class Inputs:
     texts: Sequence[str] = ()
     column: str | None = None
 
+    def __iter__(self) -> Iterator[Item]:
+        return (item for chunk in self.chunks() for item in chunk.items)
+
     def groups(self) -> Iterator[Group]:
         """The input, cut between files."""
         runs: list[list[TextFile]] = [[]]
