@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from triplekit.errors import InputError
-from triplekit.recipe import NO_AUGMENTING
+from triplekit.recipe import AS_IN_THE_PAPERS
 from triplekit.settings import Settings, setting
 
 
@@ -86,13 +86,11 @@ def paper_settings(dataset: str | None, backbone: str | None) -> dict[str, Any]:
         "epochs": 200,
         "batch_size": 6 if dataset in ("webnlg", "webnlg_star") else 8,
         "max_length": 100,
-        "mentions": "first",
-        **NO_AUGMENTING,
+        **AS_IN_THE_PAPERS,
         "learning_rate": 1e-5,
         "head_learning_rate": 1e-5,
         "warmup_epochs": 0.0,
         "final_rate": 1.0,
         "weight_decay": 0.0,
         "clip_norm": 0.0,
-        "threshold": 0.5,
     }

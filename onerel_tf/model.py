@@ -29,6 +29,7 @@ class OneRel(TripleNetwork):
         config: The model's settings.
         relation_count: The number of relations.
         type_count: The number of entity types, or 0 to predict none.
+        finds_mentions: Whether to learn all mentions too, in a triple or not.
         name: The model's name in Keras.
     """
 
@@ -40,6 +41,7 @@ class OneRel(TripleNetwork):
         config: OneRelConfig,
         relation_count: int,
         type_count: int = 0,
+        finds_mentions: bool = False,
         name: str = "onerel",
     ) -> None:
         pair_dim = config.pair_dim or 3 * backbone.hidden_dim
@@ -74,6 +76,7 @@ class OneRel(TripleNetwork):
             config,
             relation_count,
             type_count,
+            finds_mentions,
             heads=heads,
             sample_width=2,
             term_weights=weights,

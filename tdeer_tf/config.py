@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from triplekit.errors import InputError
-from triplekit.recipe import LSTM, NO_AUGMENTING
+from triplekit.recipe import AS_IN_THE_PAPERS, LSTM
 from triplekit.settings import Settings, setting
 
 
@@ -74,8 +74,7 @@ def paper_settings(dataset: str | None, backbone: str | None) -> dict[str, Any]:
         "epochs": 200,
         "batch_size": batch_size,
         "max_length": 120,
-        "mentions": "first",
-        **NO_AUGMENTING,
+        **AS_IN_THE_PAPERS,
         "learning_rate": rate,
         "head_learning_rate": rate,
         "warmup_epochs": 1.0,
@@ -83,5 +82,4 @@ def paper_settings(dataset: str | None, backbone: str | None) -> dict[str, Any]:
         "final_rate": 0.1,
         "weight_decay": 0.0,
         "clip_norm": 0.0,
-        "threshold": 0.5,
     }

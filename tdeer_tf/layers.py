@@ -18,16 +18,8 @@ from triplekit.modeling.tensors import (
     positions,
     prior_bias,
     small_normal,
-    text_mask,
+    span_mask,
 )
-
-
-def span_mask(padding_mask: Tensor) -> Tensor:
-    """[B, L] -> [B, 1, L, L], true where (first, last) is a span of the text."""
-    inside, index = text_mask(padding_mask), positions(padding_mask)
-    return ops.logical_and(
-        ops.logical_and(inside[:, :, None], inside[:, None, :]), index[:, None] <= index
-    )[:, None]
 
 
 @keras.saving.register_keras_serializable("tdeer")

@@ -5,12 +5,19 @@ from keras import ops
 
 from tdeer_tf import decoding, targets
 from tdeer_tf.config import TDEERConfig
-from tdeer_tf.layers import RelationDetector, SpanTagger, TranslatingAttention, span_mask
+from tdeer_tf.layers import RelationDetector, SpanTagger, TranslatingAttention
 from tdeer_tf.mining import HardQueries
 from triplekit.errors import InputError
 from triplekit.modeling.network import Tensors, TokenTable, TripleNetwork
 from triplekit.modeling.selection import Decoded
-from triplekit.modeling.tensors import IMPOSSIBLE, Tensor, binary_loss, probability, text_mask
+from triplekit.modeling.tensors import (
+    IMPOSSIBLE,
+    Tensor,
+    binary_loss,
+    probability,
+    span_mask,
+    text_mask,
+)
 from triplekit.records import Span
 
 
@@ -29,6 +36,7 @@ class TDEER(TripleNetwork):
         config: The model's settings.
         relation_count: The number of relations.
         type_count: The number of entity types, or 0 to predict none.
+        finds_mentions: Whether to learn all mentions too, in a triple or not.
         name: The model's name in Keras.
     """
 
@@ -40,6 +48,7 @@ class TDEER(TripleNetwork):
         config: TDEERConfig,
         relation_count: int,
         type_count: int = 0,
+        finds_mentions: bool = False,
         name: str = "tdeer",
     ) -> None:
         key_dim = (config.key_dim or backbone.hidden_dim) if config.self_attention else 0
@@ -76,6 +85,7 @@ class TDEER(TripleNetwork):
             config,
             relation_count,
             type_count,
+            finds_mentions,
             heads=heads,
             sample_width=3,
             term_weights=weights,

@@ -12,7 +12,17 @@ LSTM = "lstm"  # The one backbone that is not pretrained.
 SMALL_BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
 RECIPES = ("default", "paper")
 DEFAULT_BACKBONE = "google-bert/bert-base-cased"
-NO_AUGMENTING = {"swapped_entities": 0.0, "joined_texts": 0.0, "rare_relations": 0.0}
+# Neither paper varies its data, or adds anything to its model's triples.
+AS_IN_THE_PAPERS = {
+    "swapped_entities": 0.0,
+    "joined_texts": 0.0,
+    "dropped_periods": 0.0,
+    "rare_relations": 0.0,
+    "mentions": "first",
+    "all_mentions": False,
+    "tidy_names": False,
+    "network_threshold": 0.5,
+}
 
 
 def default_backbone(dataset: str | None) -> str:
@@ -64,6 +74,9 @@ class Recipe(Settings):
     joined_texts: float = setting(
         0.3, "the share of windows that are read in pairs, as one", high=1, unsaved=0.0
     )
+    dropped_periods: float = setting(
+        0.15, "the share of windows that are read without their final period", high=1
+    )
     rare_relations: float = setting(
         0.01,
         "repeat the windows of relations that are in less than this share of all",
@@ -82,7 +95,14 @@ class Recipe(Settings):
     threshold: float | None = setting(
         None, "the lowest score kept (default: fitted on dev)", low=0.001, high=1
     )
+    network_threshold: float | None = setting(
+        None, "the same, but for the network's own score before calibration", low=0.001, high=1
+    )
     entity_types: bool = setting(True, "learn entity types when the data has them")
+    all_mentions: bool = setting(
+        True, "learn the mentions outside triples when the data lists them"
+    )
+    tidy_names: bool = setting(True, "keep predicted names to the forms that the labels have")
     dev_share: float = setting(
         0.1, "the share of texts held out when no dev data is given", low=0.001, high=0.5
     )

@@ -1,17 +1,21 @@
 """A run's config.json. People edit it, so each value is checked as it is read."""
 
 import dataclasses
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from triplekit.calibration import Calibration
 from triplekit.errors import InputError
 from triplekit.models import MODEL_PACKAGES, model_spec
 from triplekit.recipe import LSTM, Recipe
 from triplekit.settings import Settings
+from triplekit.text.examples import Schema
+from triplekit.text.names import NameRules
 from triplekit.text.windows import SPECIAL_TOKENS, Windowing
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,15 @@ class RunConfig:
     training: dict[str, Any]
     # The finished model's dev F1 at each precision that keeps it. Empty if it was never measured.
     precision_scores: dict[str, float] = dataclasses.field(default_factory=dict)
+    calibration: Calibration = Calibration()
+    finds_mentions: bool = False
+    names: NameRules | None = None
+
+    @property
+    def schema(self) -> Schema:
+        return Schema(
+            self.relations, self.entity_types, self.finds_mentions, self.windowing, self.names
+        )
 
     def to_json(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION, **dataclasses.asdict(self)}
@@ -36,10 +49,17 @@ class RunConfig:
     def from_json(cls, saved: dict[str, Any]) -> RunConfig:
         """Reads any format version up to this one. `InputError` names a value that is wrong."""
         check_entries(saved, {"format_version": COUNT})
-        fields = {"precision_scores": {}, **saved}
+        fields = dict(saved)
         if (version := fields.pop("format_version")) > FORMAT_VERSION:
             raise InputError(f"it has format version {version}, which needs a newer triplekit")
+        if version < FORMAT_VERSION:
+            fields = _migrated(fields)
         check_entries(fields, _CONFIG, allow_others=False)
+        check_entries(fields["calibration"], _CALIBRATION, "calibration.", allow_others=False)
+        fields["calibration"] = Calibration(**fields["calibration"])
+        if fields["names"] is not None:
+            check_entries(fields["names"], _NAMES, "names.", allow_others=False)
+            fields["names"] = NameRules(**fields["names"])
         check_entries(fields["windowing"], _WINDOWING, "windowing.", allow_others=False)
         scores = fields["precision_scores"]
         check_entries(scores, dict.fromkeys(scores, SHARE), "precision_scores.")
@@ -57,6 +77,20 @@ class RunConfig:
         settings = self.training["settings"]
         check_entries(settings, dict.fromkeys(_FITTED_SETTINGS, _GIVEN), "training.settings.")
         Recipe.from_saved(settings, "training.settings.")
+
+
+def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
+    """Fills in what earlier formats lack, with values that keep a run's triples as they were."""
+    check_entries(fields, {"windowing": OBJECT})
+    windowing = {"linked_sentences": 1, "whole_texts": True, "keep_markup": False}
+    return {
+        "precision_scores": {},
+        "calibration": dataclasses.asdict(Calibration()),
+        "finds_mentions": False,
+        "names": None,
+        **fields,
+        "windowing": windowing | fields["windowing"],
+    }
 
 
 class Rule(NamedTuple):
@@ -86,8 +120,12 @@ def check_entries(
         raise InputError(f"{place}{min(unknown)} is not a known key")
 
 
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) and math.isfinite(value)
+
+
 def _is_share(value: Any) -> bool:
-    return type(value) in (int, float) and 0 <= value <= 1
+    return _is_number(value) and 0 <= value <= 1
 
 
 def _are_names(value: Any) -> bool:
@@ -138,8 +176,26 @@ _CONFIG = {
     "threshold": Rule("above 0 and at most 1", lambda value: _is_share(value) and value > 0),
     "training": OBJECT,
     "precision_scores": OBJECT,
+    "calibration": OBJECT,
+    "finds_mentions": TRUTH,
+    "names": Rule("an object or null", lambda value: isinstance(value, dict | None)),
 }
-_WINDOWING = {"max_length": COUNT, "whole_sentences": COUNT, "pack": TRUTH}
+_WINDOWING = {
+    **dict.fromkeys(("max_length", "whole_sentences", "linked_sentences"), COUNT),
+    **dict.fromkeys(("pack", "whole_texts", "keep_markup"), TRUTH),
+}
+_CALIBRATION = {
+    "slope": Rule("a number above 0", lambda value: _is_number(value) and value > 0),
+    "intercept": Rule("a number", _is_number),
+}
+_NAMES = {
+    "max_characters": COUNT,
+    "whole_words": TRUTH,
+    "edge_marks": _TEXT,
+    "inner_marks": _TEXT,
+    "nested_relations": Rule("a list of different names", _are_names),
+    "nested_mentions": TRUTH,
+}
 _LSTM_SIZES = ("vocabulary_size", "hidden_dim", "max_sequence_length", "embedding_dim")
 _TRANSFORMER_SIZES = (
     *("vocabulary_size", "hidden_dim", "max_sequence_length"),

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from triplekit.data.sources import files_under, is_folder
 from triplekit.evaluation.matching import MATCHES
-from triplekit.evaluation.report import build_report, format_report, write_errors
+from triplekit.evaluation.report import format_report, report_on_records, write_errors
 from triplekit.evaluation.seen import SeenFacts
 from triplekit.files import PathLike
 from triplekit.outputs import JSON_LINES, writing
-from triplekit.records import Record, Triple
+from triplekit.records import Record
 
 _ERRORS = replace(JSON_LINES, compressions=())
 
@@ -63,14 +63,14 @@ def print_report(
     arguments: argparse.Namespace,
     errors: Path | None,
     gold: Sequence[Record],
-    predicted: Sequence[Sequence[Triple]],
+    predictions: Sequence[Record],
     seen: SeenFacts | None = None,
 ) -> None:
     """Prints the scores, and writes the mistakes to `errors` if that is given."""
-    report = build_report(gold, predicted, match=arguments.match, seen=seen)
+    report = report_on_records(gold, predictions, arguments.match, seen)
     if arguments.json:
         print(json.dumps(report, indent=2, ensure_ascii=False), flush=True)
     else:
         print(format_report(report, by_relation=arguments.by_relation), flush=True)
     if errors:
-        write_errors(errors, gold, predicted, arguments.match)
+        write_errors(errors, gold, [record.triples for record in predictions], arguments.match)

@@ -4,16 +4,14 @@ import os
 from collections.abc import Sequence
 
 from triplekit.errors import InputError
-from triplekit.records import Record, Triple
+from triplekit.records import Record
 
 _FIX = "Predict on the file of labels itself, so that both hold the same records."
 _EXCERPT = 30
 
 
-def pair_predictions(
-    gold: Sequence[Record], predictions: Sequence[Record]
-) -> list[tuple[Triple, ...]]:
-    """The predicted triples in gold's order, paired by id if both sides have unique ids."""
+def pair_predictions(gold: Sequence[Record], predictions: Sequence[Record]) -> Sequence[Record]:
+    """The predicted records in gold's order, paired by id if both sides have unique ids."""
     gold_by_id = _by_id(gold)
     predictions_by_id = _by_id(predictions)
     if gold_by_id and predictions_by_id:
@@ -31,7 +29,7 @@ def pair_predictions(
             f"{extra.place}: this record has no counterpart; the labels have {len(gold)} records "
             f"and the predictions {len(predictions)}. {_FIX}"
         )
-    return [record.triples for record in predictions]
+    return predictions
 
 
 def _by_id(records: Sequence[Record]) -> dict[str, Record]:

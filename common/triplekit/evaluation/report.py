@@ -8,6 +8,8 @@ from typing import Any
 
 from tabulate import tabulate
 
+from triplekit.evaluation.confidence import ScoredFacts
+from triplekit.evaluation.entities import entity_score
 from triplekit.evaluation.matching import Fact, GoldFacts, Score, fact_sets, score_sets
 from triplekit.evaluation.overlap import (
     COUNT_CLASSES,
@@ -18,7 +20,7 @@ from triplekit.evaluation.overlap import (
 from triplekit.evaluation.seen import SeenFacts
 from triplekit.evaluation.strict import strict_score
 from triplekit.files import atomic_path
-from triplekit.records import Record, Triple
+from triplekit.records import Entity, Record, Triple
 
 Report = dict[str, Any]
 _Texts = list[tuple[set[Fact], set[Fact]]]
@@ -31,7 +33,20 @@ _PARTS = {
     "unseen": "unseen in training",
     "entity_pair": "entity pair alone",
     "relation": "relation alone",
+    "entities": "mentions, in a triple or not",
 }
+
+
+def report_on_records(
+    gold: Sequence[Record],
+    predictions: Sequence[Record],
+    match: str = "exact",
+    seen: SeenFacts | None = None,
+) -> Report:
+    """`build_report`, on the triples and the entities of predicted records."""
+    triples = [record.triples for record in predictions]
+    entities = [record.entities for record in predictions]
+    return build_report(gold, triples, match=match, seen=seen, entities=entities)
 
 
 def build_report(
@@ -40,8 +55,17 @@ def build_report(
     *,
     match: str = "exact",
     seen: SeenFacts | None = None,
+    entities: Sequence[Sequence[Entity]] = (),
 ) -> Report:
-    """The keys are listed in docs/evaluation.md."""
+    """The score with its breakdowns. The keys are listed in docs/evaluation.md.
+
+    Args:
+        gold: The labelled texts.
+        predicted: The triples of each.
+        match: How much of a name is compared.
+        seen: The facts of the training data, to score the others apart.
+        entities: The predicted mentions of each text, to score them too.
+    """
     texts = fact_sets(gold, predicted, match)
     report: Report = {**score_sets(texts).to_json(), "texts": len(texts), "match": match}
     if strict := strict_score(gold, predicted):
@@ -49,6 +73,12 @@ def build_report(
     if seen is not None:
         report["seen"] = _score_part(texts, lambda facts: seen.among(facts, match))
         report["unseen"] = _score_part(texts, lambda facts: facts - seen.among(facts, match))
+    if mentions := entity_score(gold, entities):
+        report["entities"] = mentions.to_json()
+    if all(triple.score is not None for triples in predicted for triple in triples):
+        facts = ScoredFacts.of(gold, predicted, match)
+        report["calibration_error"] = facts.calibration_error()
+        report["by_score"] = facts.by_score()
     alarms = [
         len(found)
         for record, (wanted, found) in zip(gold, texts, strict=True)
@@ -108,6 +138,10 @@ def format_report(report: Report, *, by_relation: bool = False) -> str:
         for name, row in report["by_triple_count"].items()
     }
     sections = [_table("triples", rows), _table("class of text", classes)]
+    by_score = {f">= {score}": row for score, row in report.get("by_score", {}).items()}
+    sections.append(_table("score", by_score))
+    if (error := report.get("calibration_error")) is not None:
+        sections.append(f"Expected calibration error: {error:.3f}.")
     if by_relation:
         sections.append(_table("relation", report["by_relation"]))
     if (alarms := report["false_alarms"])["texts"]:

@@ -1,52 +1,57 @@
-"""Choosing the score from which predictions are kept."""
+"""Calibrating a network's scores on dev, and choosing the score from which triples are kept."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from triplekit.evaluation.matching import Fact, GoldFacts, Score
+import numpy as np
+
+from triplekit.calibration import Calibration
+from triplekit.evaluation.confidence import ScoredFacts
+from triplekit.evaluation.matching import Score
 from triplekit.records import Record, Triple
 
+LOWEST_SCORE = 0.01  # The network's score from which dev's triples are needed.
+_THRESHOLDS = [step / 100 for step in range(5, 96)]
 
-def fit_threshold(
-    gold: Sequence[Record], predicted: Sequence[Sequence[Triple]], candidates: Sequence[float]
-) -> tuple[float, Score]:
-    """The candidate with the best exact F1, and its score. Ties go towards 0.5.
+
+class Decision(NamedTuple):
+    """Which triples a run keeps, and the dev score that this gives."""
+
+    calibration: Calibration
+    threshold: float
+    score: Score
+
+
+def fit_decision(
+    gold: Sequence[Record],
+    predicted: Sequence[Sequence[Triple]],
+    threshold: float | None = None,
+    network_threshold: float | None = None,
+) -> Decision:
+    """Calibrates the scores, and takes the threshold with the best expected F1.
+
+    That is the F1 if each triple is right by its calibrated chance. It follows from all of dev's
+    triples, where the best measured F1 hangs on the few that lie near a threshold.
 
     Args:
         gold: The labelled texts.
-        predicted: The scored triples of each.
-        candidates: The thresholds to try. A triple that scores at least as much is kept.
+        predicted: The triples of each, with the network's own scores from `LOWEST_SCORE` up.
+        threshold: Fixes the threshold, as a calibrated score.
+        network_threshold: Fixes it as a score of the network.
     """
-    gold_count = 0
-    all_scores: list[float] = []
-    right_scores: list[float] = []
-    for record, triples in zip(gold, predicted, strict=True):
-        wanted = GoldFacts(record)
-        found = _best_scores(wanted, triples)
-        gold_count += len(wanted.facts)
-        all_scores.extend(found.values())
-        right_scores.extend(found[key] for key in wanted.facts if key in found)
-    all_scores.sort()
-    right_scores.sort()
-    results = [
-        (threshold, Score(gold_count, _kept(all_scores, threshold), _kept(right_scores, threshold)))
-        for threshold in candidates
-    ]
-    return max(results, key=lambda result: (result[1].f1, -abs(result[0] - 0.5)))
+    facts = ScoredFacts.of(gold, predicted)
+    calibration = Calibration.fit(facts.scores[facts.is_judged], facts.is_right[facts.is_judged])
+    if network_threshold:
+        threshold = round(float(calibration.chance(network_threshold)), 4)
+    chances = calibration.chance(facts.scores)
+    if not threshold:
+        lowest = min(float(calibration.chance(LOWEST_SCORE)), _THRESHOLDS[-1])
+        candidates = [each for each in _THRESHOLDS if each >= lowest]
+        threshold = max(candidates, key=lambda each: _merit(chances, facts.gold_count, each))
+    return Decision(calibration, threshold, facts.score_from(calibration.network_score(threshold)))
 
 
-def _best_scores(gold: GoldFacts, triples: Sequence[Triple]) -> dict[Fact, float]:
-    """A fact found at several places survives for as long as its best one does."""
-    best: dict[Fact, float] = {}
-    for triple in triples:
-        if triple.score is None:
-            raise ValueError(
-                f"a threshold is fitted on scored predictions, but {triple} has no score"
-            )
-        for fact in gold.of_prediction(triple):
-            best[fact] = max(triple.score, best.get(fact, triple.score))
-    return best
-
-
-def _kept(ascending: list[float], threshold: float) -> int:
-    return len(ascending) - bisect_left(ascending, threshold)
+def _merit(chances: np.ndarray, gold_count: int, threshold: float) -> tuple[float, float]:
+    """The expected F1. Ties go towards 0.5."""
+    kept = chances[chances >= threshold]
+    return 2 * kept.sum() / max(gold_count + len(kept), 1), -abs(threshold - 0.5)

@@ -10,7 +10,7 @@ from triplekit.data.reading import read_labelled
 from triplekit.errors import InputError
 from triplekit.evaluation.coverage import warn_of_unknown_relations
 from triplekit.evaluation.matching import MATCHES
-from triplekit.evaluation.report import build_report
+from triplekit.evaluation.report import report_on_records
 from triplekit.evaluation.seen import SeenFacts
 from triplekit.files import PathLike
 from triplekit.inference import AUTO
@@ -18,14 +18,14 @@ from triplekit.inference.extractor import Extractor
 from triplekit.inference.opening import open_run
 from triplekit.integrations.labelled import Labelled, as_files, is_in_memory, splits_of
 from triplekit.ledger import Ledger
-from triplekit.records import Record, Triple
+from triplekit.records import Record
 
 logger = logging.getLogger(__name__)
 
 
 class Predictions(NamedTuple):
     gold: list[Record]
-    predicted: list[list[Triple]]
+    predicted: list[Record]
     seen: SeenFacts | None
 
 
@@ -59,7 +59,7 @@ def evaluate(
         gold, predicted, seen = predict_labelled(
             run, paths["dataset"], paths["test"], precision, threshold
         )
-    return build_report(gold, predicted, match=match, seen=seen)
+    return report_on_records(gold, predicted, match, seen)
 
 
 def predict_labelled(
@@ -88,4 +88,5 @@ def predict_labelled(
     found = list(Extractor.of(opened).extract_records(gold))
     if crowded := sum(not is_complete for _, is_complete in found):
         logger.warning("In %d texts, the decoder left out the weakest candidates.", crowded)
-    return Predictions(gold, [triples for triples, _ in found], opened.folder.read_facts())
+    predicted = [triples.to_record() for triples, _ in found]
+    return Predictions(gold, predicted, opened.folder.read_facts())

@@ -7,19 +7,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from triplekit.files import PathLike
 from triplekit.inference import AUTO, checked_threshold
 from triplekit.inference.batching import WindowReader
+from triplekit.inference.candidates import Candidates, OwnedWindow
 from triplekit.inference.opening import OpenRun, open_run
 from triplekit.inference.results import Results, Triples
 from triplekit.inference.texts import checked_texts
-from triplekit.records import Entity, Record, Triple
+from triplekit.records import Record
 from triplekit.run_config import RunConfig
-from triplekit.text.given_tokens import in_whole_tokens
+from triplekit.text.given_tokens import in_whole_tokens, mentions_in_whole_tokens
 from triplekit.text.tokenizer import Tokenizer, Tokens
-from triplekit.text.windows import Window
 
 logger = logging.getLogger(__name__)
 
 _TEXTS_AT_ONCE = 4096
 _WINDOWS_AT_ONCE = 4096
+# Tokens. No text this short states more than a decoder can weigh, so parts would not help.
+_LONGEST_UNDIVIDED = 64
 
 Checked = tuple[Triples, bool]  # A text's triples, and whether they are complete.
 
@@ -32,7 +34,10 @@ class Extractor:
         >>> extractor.extract(["Ann lives in Rome."])
     """
 
-    def __init__(self, config: RunConfig, tokenizer: Tokenizer, reader: WindowReader) -> None:
+    def __init__(
+        self, config: RunConfig, tokenizer: Tokenizer, reader: WindowReader, score_digits: int = 4
+    ) -> None:
+        self._score_digits = score_digits
         self.config = config
         self.tokenizer = tokenizer
         self._reader = reader
@@ -80,8 +85,8 @@ class Extractor:
         for triples, is_complete in self.extract_checked(texts, threshold):
             if not is_complete:
                 logger.warning(
-                    "Text %d has more candidates in one window than the decoder weighs, so the "
-                    "weakest were left out. Raise the threshold, or train for longer.",
+                    "In text %d the model sees hundreds of candidates in a few words, so the "
+                    "weakest were left out.",
                     len(results) + 1,
                 )
             results.append(triples)
@@ -93,7 +98,8 @@ class Extractor:
         """As `extract_checked`. In a record that came as tokens, entities are whole tokens."""
         found = self.extract_checked((record.text for record in records), threshold)
         for record, (triples, is_complete) in zip(records, found, strict=True):
-            yield Triples(in_whole_tokens(record, triples), record.text), is_complete
+            entities = mentions_in_whole_tokens(record, triples.entities)
+            yield Triples(in_whole_tokens(record, triples), record.text, entities), is_complete
 
     def extract_checked(
         self, texts: Iterable[str], threshold: float | None = None
@@ -104,56 +110,41 @@ class Extractor:
             yield from self._extract_group(group, threshold)
 
     def _extract_group(self, texts: Sequence[str], threshold: float) -> Iterator[Checked]:
-        tokenized = self.tokenizer.tokenize(texts)
-        found: list[dict[tuple, Triple]] = [{} for _ in texts]
+        windowing = self.config.windowing
+        tokenized = self.tokenizer.tokenize(texts, windowing.keep_markup)
+        candidates = Candidates(tokenized, self.config)
         is_complete = [True] * len(texts)
-        split = self.config.windowing.split
-        windows = (
-            (owner, window) for owner, tokens in enumerate(tokenized) for window in split(tokens)
+        windows: Iterable[OwnedWindow] = (
+            OwnedWindow(text, window)
+            for text, tokens in enumerate(tokenized)
+            for window in windowing.split(tokens)
         )
+        # A window in which the decoder meets a limit is read again in parts, for the rest.
+        while crowded := self._read(windows, tokenized, threshold, candidates):
+            windows = []
+            for text, window in crowded:
+                if window.stop - window.start > _LONGEST_UNDIVIDED:
+                    windows += [OwnedWindow(text, part) for part in window.parts(tokenized[text])]
+                else:
+                    is_complete[text] = False
+        yield from zip(candidates.results(self._score_digits), is_complete, strict=True)
+
+    def _read(
+        self,
+        windows: Iterable[OwnedWindow],
+        tokenized: Sequence[Tokens],
+        threshold: float,
+        candidates: Candidates,
+    ) -> list[OwnedWindow]:
+        """Adds what the network finds to `candidates`. Returns the windows that met a limit."""
+        network_threshold = self.config.calibration.network_score(threshold)
+        crowded = []
         for group in itertools.batched(windows, _WINDOWS_AT_ONCE, strict=False):
             ids = [
-                self.tokenizer.window_ids(tokenized[owner], window.start, window.stop)
-                for owner, window in group
+                self.tokenizer.window_ids(tokenized[text], window.start, window.stop)
+                for text, window in group
             ]
-            for members, decoded in self._reader.read(ids, threshold):
-                for member in members[decoded["overflow"]]:
-                    owner, _ = group[member]
-                    is_complete[owner] = False
-                holders = members[decoded["window"]].tolist()
-                columns = [decoded[key].tolist() for key in ("spans", "relation", "score", "types")]
-                for member, *token_triple in zip(holders, *columns, strict=True):
-                    owner, window = group[member]
-                    if triple := self._triple(tokenized[owner], window, *token_triple):
-                        _keep_best(found[owner], triple)
-        for text, triples, complete in zip(texts, found, is_complete, strict=True):
-            yield Triples((triples[key] for key in sorted(triples)), text), complete
-
-    def _triple(
-        self,
-        tokens: Tokens,
-        window: Window,
-        spans: list[int],
-        relation: int,
-        score: float,
-        types: list[int],
-    ) -> Triple | None:
-        if not (characters := window.characters(tokens, spans)):
-            return None
-        names = (
-            [self.config.entity_types[index] for index in types]
-            if self.config.entity_types
-            else [None, None]
-        )
-        subject, object_ = (
-            Entity(tokens.text[start:end], start, end, name)
-            for (start, end), name in zip(characters, names, strict=True)
-        )
-        return Triple(subject, self.config.relations[relation], object_, round(score, 4))
-
-
-def _keep_best(found: dict[tuple, Triple], triple: Triple) -> None:
-    """Tokens that share a character can spell one triple twice."""
-    key = (triple.subject.span, triple.object.span, triple.relation)
-    if key not in found or (found[key].score or 0) < (triple.score or 0):
-        found[key] = triple
+            for members, found in self._reader.read(ids, network_threshold):
+                candidates.add([group[member] for member in members], found)
+                crowded += [group[member] for member in members[found["overflow"]]]
+        return crowded

@@ -56,7 +56,7 @@ class OpenRun:
 
         network, blocks = load_without_blocks(self.config, self.weights)
         prepared = prepare_blocks(blocks, self.precision)
-        return Runner(network, xla).function(prepared, self.precision)
+        return Runner(network, self.config, xla).function(prepared, self.precision)
 
     def load_reader(self) -> WindowReader:
         """The model as a reader of windows, with the shapes that suit this machine."""

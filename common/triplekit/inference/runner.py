@@ -11,6 +11,8 @@ from triplekit.modeling.blocks import BlockWeights
 from triplekit.modeling.narrow import FOR_PREDICTION
 from triplekit.modeling.network import Tensors, TripleNetwork
 from triplekit.modeling.rows import Rows, find_cells, pack, unpack
+from triplekit.modeling.selection import has_stronger_twin
+from triplekit.run_config import RunConfig
 
 TOKENS = tf.TensorSpec((None, None), tf.int32)
 _THRESHOLD = tf.TensorSpec((), tf.float32)
@@ -39,11 +41,13 @@ class Runner:
 
     Args:
         network: It gives all but the weights of the blocks.
+        config: Its run's configuration.
         xla: Whether to use XLA. Only float32 works without it.
     """
 
-    def __init__(self, network: TripleNetwork, xla: bool = True) -> None:
+    def __init__(self, network: TripleNetwork, config: RunConfig, xla: bool = True) -> None:
         self._network = network
+        self._config = config
         self._xla = xla
         self._project = _traced(self._project_rows, xla)
         self._find = _traced(self._find_triples)
@@ -84,12 +88,38 @@ class Runner:
         cells = find_cells(layout, padding_mask)
         in_windows = keras.tree.map_structure(lambda each: unpack(each, cells), projected)
         encoded = self._network.combine_tokens(in_windows, padding_mask)
-        decoded = self._network.find_triples(encoded, padding_mask, threshold)
-        decoded.setdefault("types", tf.zeros_like(decoded["spans"][..., :2]))
-        filled = tf.cast(tf.where(decoded["score"] > 0), tf.int32)  # [triples, window and slot]
-        names = ("spans", "relation", "score", "types")
-        triples = {name: tf.gather_nd(decoded[name], filled) for name in names}
-        return {**triples, "window": filled[:, 0], "overflow": decoded["overflow"]}
+        triples = self._network.find_triples(encoded, padding_mask, threshold)
+        triples.setdefault("types", tf.zeros_like(triples["spans"][..., :2]))
+        if names := self._config.names:
+            nests = [name in names.nested_relations for name in self._config.relations]
+            may_nest = tf.gather(nests, triples["relation"])
+            triples = _without_twins(triples, triples["relation"], may_nest)
+        results = _listed(triples, ("spans", "relation", "score", "types"))
+        results["overflow"] = triples["overflow"]
+        if not self._network.finds_mentions:
+            return results
+
+        mentions = self._network.find_mentions(encoded)
+        one_kind = tf.zeros_like(mentions["spans"][..., 0])
+        mentions.setdefault("types", one_kind)
+        if names:
+            mentions = _without_twins(mentions, one_kind, names.nested_mentions)
+        results["overflow"] |= mentions["overflow"]
+        listed = _listed(mentions, ("spans", "types"))
+        return results | {f"mention_{name}": column for name, column in listed.items()}
+
+
+def _without_twins(found: Tensors, kind: tf.Tensor, may_nest: tf.Tensor | bool) -> Tensors:
+    """Empties each slot that repeats a likelier one with other edges, unless such things nest."""
+    is_repeat = has_stronger_twin(found["spans"], kind, found["score"]) & tf.logical_not(may_nest)
+    return {**found, "score": tf.where(is_repeat, 0.0, found["score"])}
+
+
+def _listed(found: Tensors, names: Iterable[str]) -> Tensors:
+    """[B, K, ...] slots -> the filled ones, [N, ...], with the `window` of each."""
+    filled = tf.cast(tf.where(found["score"] > 0), tf.int32)  # [N, window and slot]
+    columns = {name: tf.gather_nd(found[name], filled) for name in names}
+    return {**columns, "window": filled[:, 0]}
 
 
 class BatchFunction:

@@ -14,7 +14,7 @@ def ceiling(
 ) -> Score:
     """`decode` gives the triples that come back from an example's own targets."""
     predicted: list[list[Triple]] = [[] for _ in records]
-    read_windows = [set(data.windowing.split(tokens)) for tokens in data.tokens]
+    read_windows = [set(data.schema.windowing.split(tokens)) for tokens in data.tokens]
     for example in data.examples:
         window = example.window
         tokens = data.tokens[example.record]
@@ -27,6 +27,6 @@ def ceiling(
                     Entity(tokens.text[start:end], start, end) for start, end in spans
                 )
                 predicted[example.record].append(
-                    Triple(subject, data.relations[triple.relation], object_)
+                    Triple(subject, data.schema.relations[triple.relation], object_)
                 )
     return score(records, list(map(in_whole_tokens, records, predicted, strict=True)))

@@ -9,6 +9,7 @@ from keras import ops
 from triplekit.modeling.dropout import Dropout
 from triplekit.modeling.encoder import make_encoder
 from triplekit.modeling.layers import EntityTyper, WindowLayer
+from triplekit.modeling.mentions import MentionTagger, decode_mentions, mention_loss
 from triplekit.modeling.selection import Decoded
 from triplekit.modeling.tensors import Tensor
 from triplekit.records import Span
@@ -44,6 +45,7 @@ class TripleNetwork(keras.Model):
         config: The model's settings.
         relation_count: The number of relations.
         type_count: The number of entity types, or 0 to learn none.
+        finds_mentions: Whether to learn all mentions too, in a triple or not.
         heads: The layers that read a window's token vectors, by the name of their output. Each is
             a `WindowLayer`, or reads each token alone.
         sample_width: The number of columns in `samples`.
@@ -58,6 +60,7 @@ class TripleNetwork(keras.Model):
         config: Any,
         relation_count: int,
         type_count: int,
+        finds_mentions: bool,
         *,
         heads: dict[str, keras.Layer],
         sample_width: int,
@@ -68,6 +71,8 @@ class TripleNetwork(keras.Model):
         self.backbone = backbone
         self.encoder = make_encoder(backbone)
         self.dropout = Dropout(config.head_dropout, name="head_dropout")
+        if finds_mentions:
+            heads = {**heads, "mention_logits": MentionTagger(name="mention_tagger")}
         self.heads = heads
         self.typer = EntityTyper(type_count, name="entity_typer") if type_count else None
         self.config = config
@@ -84,9 +89,12 @@ class TripleNetwork(keras.Model):
         # === Config ===
         self.relation_count = relation_count
         self.type_count = type_count
+        self.finds_mentions = finds_mentions
         self.term_weights = dict(term_weights)
         if type_count:
             self.term_weights["type_loss"] = 1.0
+        if finds_mentions:
+            self.term_weights["mention_loss"] = 1.0
         self.term_means = [keras.metrics.Mean(name=name) for name in self.term_weights]
 
     def score_samples(
@@ -173,11 +181,24 @@ class TripleNetwork(keras.Model):
             results["types"] = ops.stack([subject_type, object_type], axis=-1)
         return results
 
+    def find_mentions(self, encoded: Tensors) -> Tensors:
+        """The fields of `Mentions`, with `types` [B, M] if the network has any."""
+        mentions = decode_mentions(encoded["mention_logits"])
+        results = mentions._asdict()
+        if self.typer:
+            first, last = ops.unstack(mentions.spans, 2, axis=-1)
+            results["types"] = self.typer.classify(encoded["type_logits"], first, last)
+        return results
+
     def losses_of(self, inputs: Tensors, targets: Tensors, outputs: Tensors) -> Tensors:
         """Each term, and their weighted sum as `loss`."""
         terms = self.loss_terms(outputs, inputs["padding_mask"], targets["triples"])
         if self.typer:
             terms["type_loss"] = self.typer.loss(outputs["type_logits"], targets["entities"])
+        if self.finds_mentions:
+            terms["mention_loss"] = mention_loss(
+                outputs["mention_logits"], inputs["padding_mask"], targets["entities"]
+            )
         return {
             **terms,
             "loss": sum(weight * terms[name] for name, weight in self.term_weights.items()),
@@ -202,6 +223,7 @@ class TripleNetwork(keras.Model):
             "config": dataclasses.asdict(self.config),
             "relation_count": self.relation_count,
             "type_count": self.type_count,
+            "finds_mentions": self.finds_mentions,
             "name": self.name,
         }
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from keras import ops
 
-from triplekit.modeling.tensors import Tensor
+from triplekit.modeling.tensors import Tensor, positions
 
 MAX_TRIPLES = 512  # In one window.
 
@@ -37,6 +37,28 @@ def best_above(scores: Tensor, threshold: Tensor, limit: int) -> Best:
     passed = ops.sum(ops.cast(scores >= threshold, "int32"), axis=1)
     score, index = ops.top_k(scores, ops.clip(ops.max(passed), 1, limit))
     return Best(ops.where(score >= threshold, score, 0.0), ops.cast(index, "int32"), passed > limit)
+
+
+def has_stronger_twin(spans: Tensor, kind: Tensor, score: Tensor) -> Tensor:
+    """[B, K]: whether a candidate says again what a likelier one says, with other edges.
+
+    Two candidates are twins if they are of one kind, and each span of one overlaps the other's.
+
+    Args:
+        spans: [B, K, 2 N], the first and last token of each candidate's N spans.
+        kind: [B, K], such as the relations.
+        score: [B, K]. Of two equal scores, the earlier counts as the higher.
+    """
+    firsts = spans[..., 0::2]
+    lasts = spans[..., 1::2]
+    reaches = ops.all(firsts[:, :, None] <= lasts[:, None], axis=-1)  # [B, K, K]
+    overlaps = ops.logical_and(reaches, ops.transpose(reaches, (0, 2, 1)))
+    is_twin = ops.logical_and(overlaps, kind[:, :, None] == kind[:, None])
+
+    slot = positions(score)
+    wins_tie = ops.logical_and(score[:, None] == score[:, :, None], slot < slot[:, None])
+    is_stronger = ops.logical_or(score[:, None] > score[:, :, None], wins_tie)
+    return ops.any(ops.logical_and(is_twin, is_stronger), axis=-1)
 
 
 def filled_slots(best: Best) -> tuple[Tensor, Tensor]:

@@ -42,6 +42,14 @@ def text_mask(padding_mask: Tensor) -> Tensor:
     )
 
 
+def span_mask(padding_mask: Tensor) -> Tensor:
+    """[B, L] -> [B, 1, L, L], true where (first, last) is a span of the text."""
+    inside = text_mask(padding_mask)
+    index = positions(padding_mask)
+    both_inside = ops.logical_and(inside[:, :, None], inside[:, None, :])
+    return ops.logical_and(both_inside, index[:, None] <= index)[:, None]
+
+
 def one_hot(index: Tensor, size: Tensor, dtype: str = "float32") -> Tensor:
     """[...] -> [..., size]
 

@@ -22,7 +22,11 @@ _IN_BLOCK = re.compile(r"transformer_layer_(\d+)/(.*)")
 def build_network(config: RunConfig, backbone: keras.Model) -> TripleNetwork:
     network_type = model_spec(config.model).network_type()
     return network_type(
-        backbone, config.model_config, len(config.relations), len(config.entity_types)
+        backbone,
+        config.model_config,
+        len(config.relations),
+        len(config.entity_types),
+        config.finds_mentions,
     )
 
 

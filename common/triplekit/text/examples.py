@@ -2,27 +2,34 @@
 
 import logging
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, cast
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import cast
 
 from triplekit.ledger import Ledger
 from triplekit.models import TokenTriple
 from triplekit.recipe import Recipe
-from triplekit.records import Record, Triple
-from triplekit.text.given_tokens import without_closing_stop
-from triplekit.text.mentions import MentionFinder, MentionRule
+from triplekit.records import Record
+from triplekit.text.labels import Label, Mention, place_mentions, place_triples
+from triplekit.text.markup import plain_texts
+from triplekit.text.mentions import MentionRule
+from triplekit.text.names import NameRules
+from triplekit.text.operations import NUMPY, as_strings
 from triplekit.text.tokenizer import Tokenizer, Tokens
 from triplekit.text.windows import Window, Windowing
 
 logger = logging.getLogger(__name__)
+
+NO_TYPE = -1
+_NAMES_WITH_MARKUP = 0.005  # From this share of the names up, markup is part of the language.
+_LISTING_RECORDS = 0.9  # Mentions are learned if this share of the records lists them.
 
 
 @dataclass(frozen=True)
 class Example:
     """One window of the record with index `record`.
 
-    `entities` holds (first, last, type), counted as in `triples`.
+    `entities` holds (first, last, type), counted as in `triples`. A type may be `NO_TYPE`.
     """
 
     record: int
@@ -30,33 +37,35 @@ class Example:
     token_ids: list[int]
     triples: list[TokenTriple]
     entities: list[tuple[int, int, int]]
+    ends_with_period: bool = False
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What a run learns, and how it reads text. The training data decides, and the run records it.
+
+    Attributes:
+        relations: The relations' names, by index.
+        entity_types: The entity types' names, by index.
+        finds_mentions: Whether it learns all mentions, and not only those in triples.
+        windowing: How texts are cut into windows.
+        names: The forms that names have, or None to leave predicted names as they are.
+    """
+
+    relations: list[str]
+    entity_types: list[str]
+    finds_mentions: bool
+    windowing: Windowing
+    names: NameRules | None
 
 
 @dataclass(frozen=True)
 class ExampleSet:
-    """Relations and types are indices into the lists here. `tokens` has an item for each record."""
+    """The windows to train on, with each record's tokens."""
 
     examples: list[Example]
     tokens: list[Tokens]
-    relations: list[str]
-    entity_types: list[str]
-    windowing: Windowing
-
-
-class _Label(NamedTuple):
-    """A triple with the first and last token of each entity, counted in the whole text."""
-
-    triple: Triple
-    subject: tuple[int, int]
-    object: tuple[int, int]
-
-    @property
-    def first(self) -> int:
-        return min(self.subject[0], self.object[0])
-
-    @property
-    def last(self) -> int:
-        return max(self.subject[1], self.object[1])
+    schema: Schema
 
 
 def make_examples(
@@ -64,7 +73,8 @@ def make_examples(
     tokenizer: Tokenizer,
     recipe: Recipe,
     ledger: Ledger,
-    listed: list[str] | None = None,
+    relations: list[str] | None = None,
+    schema: Schema | None = None,
 ) -> ExampleSet:
     """The windows to train on.
 
@@ -76,124 +86,158 @@ def make_examples(
         tokenizer: The backbone's.
         recipe: Gives the windows' length and the rule for placing strings.
         ledger: Takes the labels that are lost or repaired.
-        listed: Fixes the relations and their order. It must hold all of the records'.
+        relations: Fixes the relations and their order. It must hold all of the records'.
+        schema: That of a run which is resumed. By default it follows from the records.
     """
-    tokenized = tokenizer.tokenize([record.text for record in records])
-    rule = cast(MentionRule, recipe.mentions)
-    labels = [
-        list(_align(record, tokens, rule, ledger))
-        for record, tokens in zip(records, tokenized, strict=True)
-    ]
-    extents = [
-        (tokens, each.first, each.last)
-        for tokens, own in zip(tokenized, labels, strict=True)
-        for each in own
-    ]
-    windowing = Windowing.for_labels(recipe.max_length, extents)
-
-    triples = [triple for record in records for triple in record.triples]
-    relations = _indices(listed or sorted({triple.relation for triple in triples}))
-    named_types = {
-        entity.type
-        for triple in triples
-        for entity in (triple.subject, triple.object)
-        if entity.type
-    }
-    types = _indices(sorted(named_types) if recipe.entity_types else [])
+    keep_markup = schema.windowing.keep_markup if schema else _names_hold_markup(records)
+    finds_mentions = schema.finds_mentions if schema else _lists_mentions(records, recipe)
+    tokenized = tokenizer.tokenize([record.text for record in records], keep_markup)
+    texts = []
+    for record, tokens in zip(records, tokenized, strict=True):
+        labels = list(place_triples(record, tokens, cast(MentionRule, recipe.mentions), ledger))
+        listed = place_mentions(record, tokens, ledger) if finds_mentions else []
+        texts.append(_LabelledText(record, tokens, labels, listed))
+    if schema is None:
+        schema = _schema_for(texts, recipe, relations, finds_mentions, keep_markup)
 
     examples = []
     left_out = 0
-    for index, (record, tokens, own) in enumerate(zip(records, tokenized, labels, strict=True)):
+    indices = _Indices(_indices(schema.relations), _indices(schema.entity_types))
+    for index, text in enumerate(texts):
         in_windowing = Ledger(ledger.enter)
-        windows = _windows(windowing, tokens, own, record.place, in_windowing)
-        has_lost_labels = len(own) < len(set(record.triples)) or in_windowing.count("lost")
+        windows = _windows(schema.windowing, text, in_windowing)
+        has_lost_labels = len(text.labels) < len(set(text.record.triples))
+        is_incomplete = text.record.partial or has_lost_labels or in_windowing.count("lost")
         for window, inside in windows.items():
-            if not inside and (record.partial or has_lost_labels):
+            if is_incomplete and not inside:
                 left_out += 1
-                continue
-            token_ids = tokenizer.window_ids(tokens, window.start, window.stop)
-            targets = _in_window(inside, window, relations, types)
-            examples.append(Example(index, window, token_ids, *targets))
+            else:
+                examples.append(_example(index, text, window, inside, indices, tokenizer))
     if left_out:
         logger.info(
             "%d window(s) without triples are not trained on, since their texts are partial.",
             left_out,
         )
-    return ExampleSet(examples, tokenized, list(relations), list(types), windowing)
+    return ExampleSet(examples, tokenized, schema)
+
+
+@dataclass
+class _LabelledText:
+    record: Record
+    tokens: Tokens
+    labels: list[Label]
+    listed: list[Mention]  # The record's `entities`.
+
+    def __post_init__(self) -> None:
+        self.labels.sort(key=lambda label: label.first)
+        self.listed.sort(key=lambda mention: mention.first)
+
+
+@dataclass(frozen=True)
+class _Indices:
+    relations: dict[str, int]
+    types: dict[str, int]
 
 
 def _indices(names: list[str]) -> dict[str, int]:
     return {name: index for index, name in enumerate(names)}
 
 
-def _align(record: Record, tokens: Tokens, rule: MentionRule, ledger: Ledger) -> Iterator[_Label]:
-    finder = MentionFinder.of(record)
-    for listed in dict.fromkeys(record.triples):
-        if (triple := finder.locate(listed, rule)) is None:
-            ledger.add("lost", "an entity is not in the text", record.place, str(listed))
-            continue
-        triple = without_closing_stop(record, triple)
-        spans = [triple.subject.span, triple.object.span]
-        subject, object_ = (tokens.covering(*span) for span in spans)
-        if subject is None or object_ is None:
-            ledger.add(
-                "lost",
-                "the tokenizer drops all of an entity's characters",
-                record.place,
-                str(triple),
-            )
-            continue
-        if [tokens.characters(*subject), tokens.characters(*object_)] != spans:
-            ledger.add(
-                "repaired",
-                "an entity was moved to the edges of its tokens",
-                record.place,
-                str(triple),
-            )
-        yield _Label(triple, subject, object_)
+def _names_hold_markup(records: Sequence[Record]) -> bool:
+    names = [entity.text for record in records for entity in record.mentions()]
+    hidden = plain_texts(as_strings(names), NUMPY)
+    kept = plain_texts(as_strings(names), NUMPY, keep_markup=True)
+    return (hidden != kept).sum() > _NAMES_WITH_MARKUP * len(names)
+
+
+def _lists_mentions(records: Sequence[Record], recipe: Recipe) -> bool:
+    labelled = [record for record in records if record.triples]
+    listing = [record for record in labelled if record.entities and not record.partial]
+    return recipe.all_mentions and len(listing) > _LISTING_RECORDS * len(labelled)
+
+
+def _schema_for(
+    texts: list[_LabelledText],
+    recipe: Recipe,
+    relations: list[str] | None,
+    finds_mentions: bool,
+    keep_markup: bool,
+) -> Schema:
+    extents = [(text.tokens, label.first, label.last) for text in texts for label in text.labels]
+    windowing = replace(Windowing.for_labels(recipe.max_length, extents), keep_markup=keep_markup)
+    named = {triple.relation for text in texts for triple in text.record.triples}
+    types = {each.type for text in texts for each in _mentions(text.labels, text.listed)}
+    entity_types = sorted(filter(None, types)) if recipe.entity_types else []
+    names = NameRules.for_labels(map(_in_characters, texts)) if recipe.tidy_names else None
+    return Schema(relations or sorted(named), entity_types, finds_mentions, windowing, names)
+
+
+def _mentions(labels: Iterable[Label], listed: Iterable[Mention]) -> list[Mention]:
+    """The listed mentions, and the triples' entities."""
+    mentions = list(listed)
+    for label in labels:
+        mentions.append(Mention(*label.subject, label.triple.subject.type))
+        mentions.append(Mention(*label.object, label.triple.object.type))
+    return mentions
+
+
+def _in_characters(text: _LabelledText) -> tuple[str, set, set]:
+    """A text's labels, as `NameRules.for_labels` takes them."""
+    characters = text.tokens.characters
+    mentions = {characters(first, last) for first, last, _ in _mentions(text.labels, text.listed)}
+    facts = {
+        (characters(*label.subject), label.triple.relation, characters(*label.object))
+        for label in text.labels
+    }
+    return text.tokens.plain, mentions, facts
+
+
+def _inside[Item: (Label, Mention)](window: Window, items: list[Item]) -> list[Item]:
+    """Those that lie in the window, of items that are sorted by their first token."""
+    low = bisect_left(items, window.start, key=lambda item: item.first)
+    high = bisect_left(items, window.stop, key=lambda item: item.first)
+    return [item for item in items[low:high] if item.last < window.stop]
 
 
 def _windows(
-    windowing: Windowing, tokens: Tokens, labels: list[_Label], place: str, ledger: Ledger
-) -> dict[Window, list[_Label]]:
+    windowing: Windowing, text: _LabelledText, ledger: Ledger
+) -> dict[Window, list[Label]]:
     """The windows that prediction would read, and one more for each label that they all miss."""
-    labels = sorted(labels, key=lambda label: label.first)
-
-    def inside(window: Window) -> list[_Label]:
-        low, high = (
-            bisect_left(labels, edge, key=lambda label: label.first)
-            for edge in (window.start, window.stop)
-        )
-        return [label for label in labels[low:high] if label.last < window.stop]
-
-    windows = {window: inside(window) for window in windowing.split(tokens)}
+    windows = {window: _inside(window, text.labels) for window in windowing.split(text.tokens)}
     covered = {label for held in windows.values() for label in held}
-    for label in labels:
+    for label in text.labels:
         if label in covered:
             continue
-        if extra := windowing.around(tokens, label.first, label.last):
-            windows[extra] = inside(extra)
+        if extra := windowing.around(text.tokens, label.first, label.last):
+            windows[extra] = _inside(extra, text.labels)
             covered.update(windows[extra])
         else:
             size = f"{windowing.max_length} tokens (see --max-length)"
             reason = f"the entities do not fit one window of {size}"
-            ledger.add("lost", reason, place, str(label.triple))
+            ledger.add("lost", reason, text.record.place, str(label.triple))
     return windows
 
 
-def _in_window(
-    labels: list[_Label], window: Window, relations: dict[str, int], types: dict[str, int]
-) -> tuple[list[TokenTriple], list[tuple[int, int, int]]]:
-    triples, entities = set(), set()
+def _example(
+    index: int,
+    text: _LabelledText,
+    window: Window,
+    labels: list[Label],
+    indices: _Indices,
+    tokenizer: Tokenizer,
+) -> Example:
+    triples = set()
     for triple, subject, object_ in labels:
-        s_first, s_last, o_first, o_last = (
-            window.position_of(token) for token in (*subject, *object_)
-        )
-        triples.add(TokenTriple(s_first, s_last, o_first, o_last, relations[triple.relation]))
-        for first, last, name in (
-            (s_first, s_last, triple.subject.type),
-            (o_first, o_last, triple.object.type),
-        ):
-            if name is not None and name in types:
-                entities.add((first, last, types[name]))
-    return sorted(triples), sorted(entities)
+        s_first, s_last, o_first, o_last = map(window.position_of, (*subject, *object_))
+        relation = indices.relations[triple.relation]
+        triples.add(TokenTriple(s_first, s_last, o_first, o_last, relation))
+    entities = set()
+    for first, last, name in _mentions(labels, _inside(window, text.listed)):
+        type_index = indices.types.get(name or "", NO_TYPE)
+        entities.add((window.position_of(first), window.position_of(last), type_index))
+
+    tokens = text.tokens
+    start, end = tokens.characters(window.stop - 1, window.stop - 1)
+    ends_with_period = window.stop - window.start > 1 and tokens.plain[start:end] in (".", "。")
+    token_ids = tokenizer.window_ids(tokens, window.start, window.stop)
+    return Example(index, window, token_ids, sorted(triples), sorted(entities), ends_with_period)

@@ -20,29 +20,28 @@ def in_whole_tokens(record: Record, predicted: Iterable[Triple]) -> list[Triple]
     for triple in sorted(predicted, key=lambda triple: triple.score or 0):
         subject = _widened(record.text, triple.subject)
         object_ = _widened(record.text, triple.object)
-        best[subject.span, object_.span, triple.relation] = replace(
-            triple, subject=subject, object=object_
-        )
+        key = (subject.span, object_.span, triple.relation)
+        best[key] = replace(triple, subject=subject, object=object_)
     return [best[key] for key in sorted(best)]
 
 
-def without_closing_stop(record: Record, label: Triple) -> Triple:
+def mentions_in_whole_tokens(record: Record, predicted: Iterable[Entity]) -> list[Entity]:
+    """`in_whole_tokens`, for mentions."""
+    if not record.is_tokenized:
+        return list(predicted)
+    return list(dict.fromkeys(_widened(record.text, entity) for entity in predicted))
+
+
+def without_closing_stop(record: Record, label: Entity) -> Entity:
     """The label without a period that shares the text's last token.
 
     A model that learned it would also end names with a period in ordinary text, and
     `in_whole_tokens` puts it back.
     """
-
-    def trimmed(entity: Entity) -> Entity:
-        if (
-            record.is_tokenized
-            and entity.end == len(record.text)
-            and _WORD_WITH_STOP.search(entity.text)
-        ):
-            return replace(entity, text=entity.text[:-1], end=len(record.text) - 1)
-        return entity
-
-    return replace(label, subject=trimmed(label.subject), object=trimmed(label.object))
+    ends_text = record.is_tokenized and label.end == len(record.text)
+    if ends_text and _WORD_WITH_STOP.search(label.text):
+        return replace(label, text=label.text[:-1], end=len(record.text) - 1)
+    return label
 
 
 def _widened(text: str, entity: Entity) -> Entity:

@@ -1,90 +1,151 @@
-"""Splitting a text of any size into sentences, a block at a time."""
+"""Splitting texts into sentences, with the terminators of all scripts and English abbreviations.
 
-from collections.abc import Iterator
+Quotes and brackets do not hold sentences together, since one stray mark would join many.
+"""
+
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-import regex
-import sentencex
+from triplekit.text.layout import CLOSER, find_paragraphs
+from triplekit.text.markup import plain_texts
+from triplekit.text.operations import NUMPY, SPACE, Array, Operations, any_of, as_strings
 
-_BLOCK = 8000  # Characters given to the segmenter, and so to the tokenizer, at once.
-# The breaks around a blank line, a bullet's line, or a line too long to have been wrapped,
-# are meant.
-_LINE_APART = regex.compile(r"^(?:[^\S\n]*\n|.{130,}\n?|(?= *[•*-] ))", regex.MULTILINE)
-_UP_TO_LAST_SPACE = regex.compile(r".*\S(?=\s)", regex.DOTALL)
-_CONTINUATIONS = tuple(",;:.)")
-_MARK = r"[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\"'`]"
-_HIDDEN = regex.compile(rf"{_MARK}|[\r\n•]")
-# An apostrophe, the stop of "Ms.", which the segmenter does not know,
-# and the end of a quote in mid-sentence.
-_PART_OF_WORD = regex.compile(rf"(?<=\w)['’](?=\w)|(?<=\bMs)\.|[.!?](?= ?{_MARK}+ \p{{Ll}})")
-# Matched backwards.
-_OPENING_MARKS = regex.compile(rf"(?r)(?:(?<=\s){_MARK}+|[\p{{Ps}}\p{{Pi}}]+)?")
+# These stand before a name or a number, and so never end a sentence.
+_TITLES = any_of(r"""
+    Mr Mrs Ms Mx Messrs Mme Mlle Dr Drs Prof Profs Rev Fr Msgr Hon Pres Gov Govs Sen Sens Rep Reps
+    Amb Atty Gen Lt Col Maj Capt Cmdr Adm Sgt Cpl Pvt Brig Det Insp Supt Ft Mt Ste vs v cf viz
+    e\.g i\.e
+""")
+# These may end one, and do if a word follows that usually opens a sentence.
+_ABBREVIATIONS = any_of(r"""
+    Inc Corp Co Cos Ltd Bros Assn Dept Univ Inst Jr Sr Esq St Sts Pt Ave Blvd Rd No Nos Nr Vol Vols
+    Fig Figs Eq Eqs Ref Refs Sec Ch Art Ed Eds Op no vol fig pp ed eds etc al approx ca est sp spp
+    var Jan Feb Mar Apr Aug Sep Sept Oct Nov Dec Ala Ariz Ark Calif Colo Conn Del Fla Ga Ill Ind Kan
+    Kans Ky La Md Mass Mich Minn Miss Mo Mont Neb Nev Okla Ore Pa Tenn Tex Va Vt Wash Wis Wyo Ph
+    Ph\.D [a-z](?:\.[a-z])*
+""")
+_OPENERS = any_of("""
+    The This That These Those There Then A An I We You He She It They His Her Its Their Our My In On
+    At As By For From With After Before During Since Until When While If Although But And Yet So
+    However Meanwhile Later Today Now Both Neither Some Many Most All Each Who What Why How Where Mr
+    Mrs Ms Dr
+""")
+_PRONOUNS = any_of("he she they it his her their its him them there both")
+_BACK_WORDS = any_of("He She They It His Her Their Its There Both This That These")
+
+_WORD_START = r"(?:^|[^\p{L}\p{M}\p{N}&'’])"
+_WORD_END = r"(?:$|[^\p{L}\p{M}.])"
+_OPENING_MARKS = rf"(?:[\p{{Ps}}\p{{Pi}}\"'`]|{SPACE})*"
+# Text that comes as tokens has spaces before its closing marks.
+_SPACED_CLOSER = f"{SPACE}+(?:[.;\\p{{Pe}}\\p{{Pf}}]|\"|'{SPACE}?'|-RRB-)"
+_STOP = f"[.!?…]{CLOSER}{{0,3}}(?:{_SPACED_CLOSER}){{0,2}}{SPACE}+"
+_STOP_WITHOUT_SPACE = f"[。！？｡।॥؟۔։።]+[\\p{{Pe}}\\p{{Pf}}]*{SPACE}*"
+_CELL_END = " \\| +"
+_POSSIBLE_END = f"{_STOP}|{_STOP_WITHOUT_SPACE}|{_CELL_END}"
+
+_AFTER_TITLE = rf"{_WORD_START}{_TITLES}{SPACE}?\.{SPACE}+"
+_AFTER_INITIAL = rf"{_WORD_START}(?:\p{{Lu}}|St){SPACE}?\.(?:{SPACE}+;)?{SPACE}+"
+_AFTER_ABBREVIATION = rf"{_WORD_START}{_ABBREVIATIONS}\.(?:{SPACE}+;)?{SPACE}+"
+_REFERS_BACK = (
+    f"{_OPENING_MARKS}(?:{_BACK_WORDS}{_WORD_END}"
+    f"|The{SPACE}+\\p{{Ll}}+{SPACE}+\\p{{Ll}}+{SPACE}+\\p{{Ll}}"
+    f"|(?:{_OPENERS}|\\p{{Lu}}\\p{{Ll}}+{SPACE}?,)[^\\p{{Lu}}]*{SPACE}{_PRONOUNS}{_WORD_END}"
+    f"|[^,]*,{SPACE}+(?:he|she|they){_WORD_END})"
+)
+_EDGE = f"(?:{SPACE}|\\|)+"
 
 
 class Opens(IntEnum):
-    NOTHING = 0  # The rest of a sentence longer than a block.
+    """The largest thing that begins with a sentence."""
+
+    SEQUEL = 0  # It leans on the one before: it refers back to it, or is a row's next cell.
     SENTENCE = 1
-    PARAGRAPH = 2  # A sentence that starts a line.
+    PARAGRAPH = 2
+    TEXT = 3
+
+
+class Sentences(NamedTuple):
+    """The sentences of several texts, in order. Each field is an array."""
+
+    strings: Array  # As the model reads them.
+    text: Array  # The index of the text.
+    start: Array
+    end: Array
+    opens: Array
 
 
 class Piece(NamedTuple):
+    """One sentence of a text."""
+
     start: int
     end: int
     opens: Opens
 
 
 def split_sentences(text: str) -> Iterator[Piece]:
-    """The pieces of `text` in order. Only white space lies outside them."""
-    previous_end = None
-    for start, end, is_new in _segments(text):
-        segment = text[start:end]
-        stripped = segment.strip()
-        if not stripped:
-            continue
-        start += len(segment) - len(segment.lstrip())
-        if previous_end is None or (is_new and "\n" in text[previous_end:start]):
-            opens = Opens.PARAGRAPH
-        else:
-            opens = (
-                Opens.SENTENCE
-                if is_new and not stripped.startswith(_CONTINUATIONS)
-                else Opens.NOTHING
-            )
-        previous_end = start + len(stripped)
-        yield Piece(start, previous_end, opens)
+    """The sentences of a text. Only white space, markup and list markers lie outside them."""
+    (pieces,) = split_texts([text])
+    return iter(pieces)
 
 
-def _segments(text: str) -> Iterator[tuple[int, int, bool]]:
-    position, is_new = 0, True
-    while position < len(text):
-        block = text[position : position + _BLOCK]
-        line_ends = (edge for line in _LINE_APART.finditer(block) for edge in line.span())
-        ends = sorted({*_sentence_ends(block), *line_ends, len(block)} - {0})
-        next_is_new = True
-        if position + len(block) < len(text):
-            ends.pop()  # The last sentence may go on in the next block.
-            if not ends:
-                words = _UP_TO_LAST_SPACE.match(block)
-                ends, next_is_new = [words.end() if words else len(block)], False
-        for start, end in zip([0, *ends], ends, strict=False):
-            yield position + start, position + end, is_new or start > 0
-        position, is_new = position + ends[-1], next_is_new
+def split_texts(texts: Sequence[str]) -> list[list[Piece]]:
+    """`split_sentences` for many texts, which is much quicker than a call for each."""
+    found = find_sentences(plain_texts(as_strings(texts), NUMPY), NUMPY)
+    pieces: list[list[Piece]] = [[] for _ in texts]
+    columns = [column.tolist() for column in (found.text, found.start, found.end, found.opens)]
+    for index, start, end, opens in zip(*columns, strict=True):
+        pieces[index].append(Piece(start, end, Opens(opens)))
+    return pieces
 
 
-def _sentence_ends(block: str) -> set[int]:
-    """The offsets inside a block at which a sentence ends.
+def find_sentences(plain: Array, ops: Operations) -> Sentences:
+    """The sentences of each text.
 
-    The segmenter never splits inside quotes, brackets or list items, so one stray mark would join
-    many sentences. It gets the text without marks and line breaks, and a mark that opens a sentence
-    is then handed back to it.
+    Args:
+        plain: The texts, from `plain_texts`.
+        ops: NumPy's operations, or TensorFlow's.
     """
-    plain = _HIDDEN.sub(" ", _PART_OF_WORD.sub("x", block))
-    # The rules for English know the terminators of every script;
-    # only their abbreviations are English.
-    ends = (boundary["end_index"] for boundary in sentencex.get_sentence_boundaries("en", plain))
-    return {
-        marks.start()
-        for end in ends
-        if end < len(block) and (marks := _OPENING_MARKS.match(block, 0, end))
-    }
+    paragraphs = find_paragraphs(plain, ops)
+    parts = ops.cut(paragraphs.strings, _POSSIBLE_END)
+    follows_cell = ops.previous(ops.tail(parts.strings, _CELL_END) > 0, False)
+    is_first = (parts.start == 0) | _starts_sentence(parts.strings, ops)
+
+    firsts = ops.indices(is_first)
+    paragraph = ops.take(parts.parent, firsts)
+    start = ops.take(parts.start, firsts)
+    end = ops.take(parts.start + ops.length(parts.strings), ops.run_ends(is_first))
+    untrimmed = ops.slices(paragraphs.strings, paragraph, start, end)
+    start += ops.head(untrimmed, _EDGE)
+    end -= ops.tail(untrimmed, _EDGE)
+
+    kept = ops.indices(start < end)
+    paragraph, start, end = (ops.take(each, kept) for each in (paragraph, start, end))
+    strings = ops.slices(paragraphs.strings, paragraph, start, end)
+    text = ops.take(paragraphs.parent, paragraph)
+    is_sequel = ops.take(follows_cell, ops.take(firsts, kept))
+    is_sequel |= ops.head(strings, _REFERS_BACK) > 0
+
+    opens = ops.as_count(~is_sequel)
+    opens = ops.where(paragraph != ops.previous(paragraph, -1), int(Opens.PARAGRAPH), opens)
+    opens = ops.where(text != ops.previous(text, -1), int(Opens.TEXT), opens)
+    offset = ops.take(paragraphs.start, paragraph)
+    return Sentences(strings, text, offset + start, offset + end, opens)
+
+
+def _starts_sentence(parts: Array, ops: Operations) -> Array:
+    """Whether each part starts a sentence, given that the one before may have ended one."""
+
+    def follows(pattern: str) -> Array:
+        return ops.previous(ops.tail(parts, pattern) > 0, False)
+
+    def begins_with(pattern: str) -> Array:
+        return ops.head(parts, pattern) > 0
+
+    is_in_doubt = follows(_AFTER_INITIAL) | follows(_AFTER_ABBREVIATION)
+    has_opener = begins_with(f"{_OPENING_MARKS}{_OPENERS}{_WORD_END}")
+    # Text that is written without capitals starts its sentences without them too.
+    follows_capitals = ops.previous(ops.contains(parts, r"\p{Lu}"), True)
+    goes_on = begins_with(f"{_OPENING_MARKS}\\p{{Ll}}") & follows_capitals
+    goes_on |= begins_with("[,;:]") | ~ops.contains(parts, r"[\p{L}\p{N}]")
+    return ~goes_on & ~follows(_AFTER_TITLE) & (has_opener | ~is_in_doubt)

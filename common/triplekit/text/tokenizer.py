@@ -6,17 +6,21 @@ import json
 import unicodedata
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import tokenizers
 from tokenizers import Regex, normalizers, pre_tokenizers, processors
 
 from triplekit.errors import InputError
-from triplekit.text.sentences import Opens, split_sentences
+from triplekit.text.markup import plain_texts
+from triplekit.text.operations import NUMPY, as_strings
+from triplekit.text.sentences import Sentences, find_sentences
 
 _PIECES_AT_ONCE = 512
+_LONGEST_PIECE = 8000  # Characters given to the backend at once, which bounds its memory.
 _OWN_TOKEN = r"[\p{P}\p{Han}]"
 
 
@@ -24,15 +28,23 @@ _OWN_TOKEN = r"[\p{P}\p{Han}]"
 class Tokens:
     """A whole text's tokens, without special ones.
 
-    `sentences` and `paragraphs` hold the first token of each.
+    Attributes:
+        text: The text as it was given.
+        plain: The text as the model reads it, with the same offsets.
+        ids: Each token's id.
+        starts: The offset of each token's first character.
+        ends: The offset after its last.
+        sentences: The first token of each sentence.
+        opens: What each sentence opens, as a value of `Opens`.
     """
 
     text: str
+    plain: str
     ids: array = field(default_factory=lambda: array("i"))
     starts: array = field(default_factory=lambda: array("i"))
     ends: array = field(default_factory=lambda: array("i"))
     sentences: list[int] = field(default_factory=list)
-    paragraphs: list[int] = field(default_factory=list)
+    opens: list[int] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -47,7 +59,7 @@ class Tokens:
 
     def characters(self, first: int, last: int) -> tuple[int, int]:
         """The (start, end) of these tokens in the text."""
-        text = self.text
+        text = self.plain
         start = self.starts[first]
         end = self.ends[last]
         # Some tokenizers count the space before a word.
@@ -114,20 +126,25 @@ class Tokenizer:
             split = pre_tokenizers.Split(Regex(f"▁?{_OWN_TOKEN}"), "isolated")
             backend.pre_tokenizer = pre_tokenizers.Sequence([backend.pre_tokenizer, split])
 
-    def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
-        """Works sentence by sentence, so that a sentence has the same tokens wherever it stands."""
-        results = [Tokens(text) for text in texts]
-        pieces = ((tokens, piece) for tokens in results for piece in split_sentences(tokens.text))
-        while group := list(itertools.islice(pieces, _PIECES_AT_ONCE)):
-            strings = [tokens.text[piece.start : piece.end] for tokens, piece in group]
+    def tokenize(self, texts: Sequence[str], keep_markup: bool = False) -> list[Tokens]:
+        """Works sentence by sentence, so that a sentence has the same tokens wherever it stands.
+
+        Args:
+            texts: The texts as they were given.
+            keep_markup: Whether the model reads markup and symbols too.
+        """
+        plain = plain_texts(as_strings(texts), NUMPY, keep_markup)
+        results = [Tokens(text, own) for text, own in zip(texts, plain, strict=True)]
+        pieces = _pieces(find_sentences(plain, NUMPY))
+        for group in itertools.batched(pieces, _PIECES_AT_ONCE, strict=False):
+            strings = [piece.string for piece in group]
             encodings = self.backend.encode_batch(strings, add_special_tokens=False)
-            for (tokens, piece), encoding in zip(group, encodings, strict=True):
-                if not (offsets := encoding.offsets):
-                    continue
-                if piece.opens >= Opens.SENTENCE or not tokens.ids:
+            for piece, encoding in zip(group, encodings, strict=True):
+                tokens = results[piece.text]
+                if piece.opens is not None:
                     tokens.sentences.append(len(tokens))
-                if piece.opens == Opens.PARAGRAPH or not tokens.ids:
-                    tokens.paragraphs.append(len(tokens))
+                    tokens.opens.append(piece.opens)
+                offsets = encoding.offsets
                 tokens.ids.extend(encoding.ids)
                 tokens.starts.extend([piece.start + start for start, _ in offsets])
                 tokens.ends.extend([piece.start + end for _, end in offsets])
@@ -135,3 +152,25 @@ class Tokenizer:
 
     def window_ids(self, tokens: Tokens, start: int, stop: int) -> list[int]:
         return [self.open_id, *tokens.ids[start:stop], self.close_id]
+
+
+class _Piece(NamedTuple):
+    string: str
+    text: int
+    start: int
+    opens: int | None  # None for the rest of a sentence.
+
+
+def _pieces(sentences: Sentences) -> Iterator[_Piece]:
+    """Each sentence, in several pieces if it is very long. They are cut at a space if possible."""
+    columns = (sentences.strings, sentences.text, sentences.start, sentences.opens)
+    for string, text, start, opens in zip(*(each.tolist() for each in columns), strict=True):
+        done = 0
+        while len(string) - done > _LONGEST_PIECE:
+            limit = done + _LONGEST_PIECE
+            space = string.rfind(" ", done + 1, limit)
+            cut = limit if space < 0 else space
+            yield _Piece(string[done:cut], text, start + done, opens)
+            opens = None
+            done = cut
+        yield _Piece(string[done:], text, start + done, opens)

@@ -10,12 +10,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
+from triplekit.text.operations import NUMPY, Array, Operations
+from triplekit.text.sentences import Opens
 from triplekit.text.tokenizer import Tokens
 
 SPECIAL_TOKENS = 2
-# Shares of the training labels.
-# Below them, a label that crosses sentences is taken for the segmenter's mistake.
-_CROSSING_IN_SHORT_TEXTS = 0.001
+# Shares of the training labels. Below them, a label that crosses sentences is taken for a mistake
+# of its own, or of the sentence splitter.
+_CROSSING_IN_SHORT_TEXTS = 0.01
 _CROSSING_IN_LONG_TEXTS = 0.02
 
 
@@ -41,44 +45,63 @@ class Window(NamedTuple):
         return token - self.start + 1
 
     def characters(self, tokens: Tokens, positions: Sequence[int]) -> list[tuple[int, int]] | None:
-        """A triple's entities as (start, end) in the text, or None if another window reports it.
+        """Entities as (start, end) in the text, or None if another window reports them.
 
         Args:
             tokens: The whole text's tokens.
-            positions: The first and last token of the subject, then of the object, as places in the
-                network's input.
+            positions: The first and last token of a mention, or of a triple's subject and then its
+                object, as places in the network's input.
         """
         found = [position + self.start - 1 for position in positions]
         if not self.core_start <= (min(found) + max(found) + 1) / 2 < self.core_stop:
             return None
-        return [tokens.characters(*found[:2]), tokens.characters(*found[2:])]
+        return [tokens.characters(*span) for span in itertools.batched(found, 2, strict=True)]
+
+    def divided(self, tokens: Tokens, room: int) -> Iterator[Window]:
+        """Windows of at most `room` tokens that overlap by about half and share this core."""
+        start = self.start
+        core_start = self.core_start
+        while self.stop - start > room:
+            end = _best_cut(tokens, start + room // 2 + 1, start + room)
+            following = _best_cut(tokens, start + (end - start) // 4, (start + end) // 2)
+            core_stop = min(max((following + end) / 2, core_start), self.core_stop)
+            yield Window(start, end, core_start, core_stop)
+            start = following
+            core_start = core_stop
+        if self.stop > start:
+            yield Window(start, self.stop, core_start, self.core_stop)
+
+    def parts(self, tokens: Tokens) -> Iterator[Window]:
+        """`divided`, into windows of about half this length."""
+        return self.divided(tokens, (self.stop - self.start) // 2 + 1)
 
 
 @dataclass(frozen=True)
 class Windowing:
     """How texts are cut into windows.
 
-    A paragraph of at most `whole_sentences` sentences is one window if it fits. Other text is read
-    a sentence at a time or, with `pack`, in overlapping runs of sentences. A sentence that does not
-    fit is read in overlapping runs of words.
+    Text is read a sentence at a time, unless a field below joins sentences, and they fit a window.
+    A sentence that does not fit is read in overlapping runs of words.
 
     Args:
         max_length: The most tokens in a window, with its two special ones.
-        whole_sentences: The most sentences in a paragraph that is read whole.
-        pack: Whether to fill each window with as many sentences as fit.
+        whole_sentences: A paragraph of at most this many sentences is read whole.
+        pack: Whether to read each text in overlapping runs of as many sentences as fit.
+        linked_sentences: A sentence that refers back is read with the ones before, up to this many.
+        whole_texts: Whether `whole_sentences` also holds for a text of several paragraphs.
+        keep_markup: Whether the model reads markup and symbols, since labelled names hold them.
     """
 
     max_length: int
     whole_sentences: int = 1
     pack: bool = False
+    linked_sentences: int = 1
+    whole_texts: bool = False
+    keep_markup: bool = False
 
     @property
     def room(self) -> int:
         return self.max_length - SPECIAL_TOKENS
-
-    @property
-    def reads_several_sentences(self) -> bool:
-        return self.pack or self.whole_sentences > 1
 
     @classmethod
     def for_labels(cls, max_length: int, labels: Sequence[tuple[Tokens, int, int]]) -> Windowing:
@@ -89,33 +112,63 @@ class Windowing:
             labels: Each is given as its text's tokens, with its first and last token.
         """
         room = max_length - SPECIAL_TOKENS
-        crossing = [
-            tokens
-            for tokens, first, last in labels
-            if last - first < room
-            and bisect_right(tokens.sentences, first) != bisect_right(tokens.sentences, last)
-        ]
-        in_short_texts = [len(tokens.sentences) for tokens in crossing if len(tokens) <= room]
-        whole_sentences = (
-            max(in_short_texts)
-            if len(in_short_texts) > _CROSSING_IN_SHORT_TEXTS * len(labels)
-            else 1
+        crossings = [_Crossing.of(*label) for label in labels if label[2] - label[1] < room]
+        crossings = [each for each in crossings if each.sentences > 1]
+
+        def are_many(found: list[_Crossing], share: float = _CROSSING_IN_SHORT_TEXTS) -> bool:
+            return len(found) > share * len(labels)
+
+        if not are_many(crossings):
+            return cls(max_length)
+        unlinked = [each for each in crossings if each.widest > Opens.SEQUEL]
+        in_short_texts = [each for each in unlinked if len(each.tokens) <= room]
+        in_long_texts = [each for each in unlinked if len(each.tokens) > room]
+        whole_sentences = 1
+        if are_many(in_short_texts):
+            whole_sentences = max(len(each.tokens.sentences) for each in in_short_texts)
+        linked = [each.sentences for each in crossings if each.widest == Opens.SEQUEL]
+        return cls(
+            max_length,
+            whole_sentences,
+            pack=are_many(in_long_texts, _CROSSING_IN_LONG_TEXTS),
+            linked_sentences=max(linked, default=1),
+            whole_texts=are_many([each for each in in_short_texts if each.widest > Opens.SENTENCE]),
         )
-        pack = len(crossing) - len(in_short_texts) > _CROSSING_IN_LONG_TEXTS * len(labels)
-        return cls(max_length, whole_sentences, pack)
 
     def split(self, tokens: Tokens) -> Iterator[Window]:
-        if self.pack or self._is_whole(tokens, 0, len(tokens)):
-            yield from self._overlapping(tokens, 0, len(tokens))
-            return
-        for start, stop in itertools.pairwise([*tokens.paragraphs, len(tokens)]):
-            inner = (
-                [start]
-                if self._is_whole(tokens, start, stop)
-                else _within(tokens.sentences, start, stop)
-            )
-            for sentence in itertools.pairwise([*inner, stop]):
-                yield from self._overlapping(tokens, *sentence)
+        """The windows of a text, in order."""
+        starts = tokens.sentences
+        if len(starts) > 1:
+            lengths = np.diff(starts, append=len(tokens))
+            is_first = self.first_sentences(np.array(tokens.opens), lengths, NUMPY)
+            starts = list(itertools.compress(starts, is_first))
+        for start, stop in itertools.pairwise([*starts, len(tokens)]):
+            yield from Window(start, stop).divided(tokens, self.room)
+
+    def first_sentences(self, opens: Array, lengths: Array, ops: Operations) -> Array:
+        """Whether each sentence is the first of those that are read together.
+
+        Args:
+            opens: What each sentence opens. They may be of several texts.
+            lengths: The tokens in each sentence.
+            ops: NumPy's operations, or TensorFlow's.
+        """
+        if self.pack:
+            return opens >= int(Opens.TEXT)
+
+        def fits(is_first: Array, most_sentences: int) -> Array:
+            has_room = ops.run_sums(lengths, is_first) <= self.room
+            return has_room & (ops.run_sums(lengths >= 0, is_first) <= most_sentences)
+
+        place_in_chain = ops.run_places(opens > int(Opens.SEQUEL))
+        is_first = place_in_chain % self.linked_sentences == 0
+        is_first |= ~fits(is_first, self.linked_sentences)
+        starts_whole = opens >= int(Opens.PARAGRAPH)
+        is_first &= starts_whole | ~fits(starts_whole, self.whole_sentences)
+        if self.whole_texts:
+            starts_text = opens >= int(Opens.TEXT)
+            is_first &= starts_text | ~fits(starts_text, self.whole_sentences)
+        return is_first
 
     def around(self, tokens: Tokens, first: int, last: int) -> Window | None:
         """A window that holds these tokens, or None if none can.
@@ -136,21 +189,20 @@ class Windowing:
             start = max(start, first - (self.room - (last + 1 - first)) // 2)
         return Window(start, min(stop, start + self.room))
 
-    def _is_whole(self, tokens: Tokens, start: int, stop: int) -> bool:
-        return (
-            stop - start <= self.room
-            and len(_within(tokens.sentences, start, stop)) <= self.whole_sentences
-        )
 
-    def _overlapping(self, tokens: Tokens, start: int, stop: int) -> Iterator[Window]:
-        core_start = -math.inf
-        while stop - start > self.room:
-            end = _best_cut(tokens, start + self.room // 2 + 1, start + self.room)
-            following = _best_cut(tokens, start + (end - start) // 4, (start + end) // 2)
-            yield Window(start, end, core_start, (following + end) / 2)
-            start, core_start = following, (following + end) / 2
-        if stop > start:
-            yield Window(start, stop, core_start)
+class _Crossing(NamedTuple):
+    """The sentences that a label lies in."""
+
+    tokens: Tokens
+    sentences: int
+    widest: int  # The largest thing that opens inside the label.
+
+    @classmethod
+    def of(cls, tokens: Tokens, first: int, last: int) -> _Crossing:
+        low = bisect_right(tokens.sentences, first)
+        high = bisect_right(tokens.sentences, last)
+        crossed = tokens.opens[low:high]
+        return cls(tokens, len(crossed) + 1, max(crossed, default=Opens.SEQUEL))
 
 
 def _within(positions: list[int], start: int, stop: int) -> list[int]:

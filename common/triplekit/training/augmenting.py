@@ -72,7 +72,17 @@ def joined(left: Example, right: Example) -> Example:
         token_ids=token_ids,
         triples=left.triples + right.triples,
         entities=left.entities + right.entities,
+        ends_with_period=right.ends_with_period,
     )
+
+
+def without_period(example: Example) -> Example:
+    """The window as a list item or a heading would have it, unless a name ends with its period."""
+    period = len(example.token_ids) - SPECIAL_TOKENS
+    if not example.ends_with_period or any(last == period for _, last, _ in example.entities):
+        return example
+    token_ids = [*example.token_ids[:period], example.token_ids[-1]]
+    return replace(example, token_ids=token_ids, ends_with_period=False)
 
 
 class EntitySwapper:
@@ -119,7 +129,7 @@ def _renamed(example: Example, name: Name, other: Name) -> Example:
         if tuple(token_ids[start : start + size]) == name
     ]
     mentions = {(start, start + size - 1) for start in starts}
-    spans = mentions | {span for span, _ in _roles(example)}
+    spans = mentions | {(first, last) for first, last, _ in example.entities}
     if any(
         span != own and span[0] <= own[1] and own[0] <= span[1]
         for span in spans

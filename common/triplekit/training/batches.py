@@ -13,7 +13,13 @@ from triplekit.recipe import Recipe, can_pack
 from triplekit.run_config import RunConfig
 from triplekit.text.examples import Example
 from triplekit.text.packing import lay_out, pad_windows
-from triplekit.training.augmenting import EntitySwapper, joined, paired_up, rare_copies
+from triplekit.training.augmenting import (
+    EntitySwapper,
+    joined,
+    paired_up,
+    rare_copies,
+    without_period,
+)
 from triplekit.training.buckets import Bucket, Row, Size, make_buckets
 
 Arrays = dict[str, np.ndarray]
@@ -36,15 +42,15 @@ class Batches:
         self._spec = model_spec(run.model)
         self._config = run.model_config
         self._seed = recipe.seed
+        self._dropped_periods = recipe.dropped_periods
         self._relation_count = len(run.relations)
         self._swap = EntitySwapper(examples, recipe.swapped_entities)
         self.example_count = len(examples)
         self._examples = [*examples, *rare_copies(examples, recipe.rare_relations)]
 
-        share = recipe.joined_texts if run.windowing.reads_several_sentences else 0
         lengths = [len(example.token_ids) for example in self._examples]
         # A window is made of the examples at one or two places in the epoch's list.
-        self._places = paired_up(lengths, share, self._generator(_PAIRS))
+        self._places = paired_up(lengths, recipe.joined_texts, self._generator(_PAIRS))
         sizes = [self._size(_window(self._examples, places)) for places in self._places]
         self.buckets = make_buckets(sizes, recipe, can_pack(run.backbone))
         self.steps_per_epoch = sum(bucket.steps for bucket in self.buckets)
@@ -133,12 +139,12 @@ class Batches:
         bucket, rows = steps[index]
         rng = self._generator(_SWAPS, step)
         windows = [[_window(examples, self._places[index]) for index in row] for row in rows]
-        return [self._with_swaps(row, bucket, rng) for row in windows]
+        return [self._varied(row, bucket, rng) for row in windows]
 
-    def _with_swaps(
+    def _varied(
         self, row: list[Example], bucket: Bucket, rng: np.random.Generator
     ) -> list[Example]:
-        """Swaps entities in a row's windows, as far as the row and the bucket have room."""
+        """Swaps entities, as far as the row and the bucket have room, and drops some periods."""
         room = bucket.row_length - sum(len(example.token_ids) for example in row)
         varied = []
         for example in row:
@@ -146,6 +152,8 @@ class Batches:
             swapped = self._swap(example, min(length + room, bucket.size.length), rng)
             if self._size(swapped).samples > bucket.size.samples:
                 swapped = example
+            if rng.random() < self._dropped_periods:
+                swapped = without_period(swapped)
             room -= len(swapped.token_ids) - length
             varied.append(swapped)
         return varied

@@ -99,16 +99,13 @@ def plan_new_run(request: Request) -> Plan:
         "recipe": request.recipe or "default",
         "settings": dataclasses.asdict(recipe),
     }
-    threshold = recipe.threshold or 0.5
     config = RunConfig(
-        request.model,
-        model_config,
-        backbone,
-        data.relations,
-        data.entity_types,
-        data.windowing,
-        threshold,
-        training,
+        model=request.model,
+        model_config=model_config,
+        backbone=backbone,
+        threshold=recipe.threshold or 0.5,
+        training=training,
+        **vars(data.schema),
     )
     return Plan(config, recipe, tokenizer, corpus, Batches(data.examples, config, recipe), ledger)
 
@@ -154,7 +151,7 @@ def plan_resumed_run(request: Request, run: RunFolder) -> Plan:
         raise InputError(
             f"The training or dev data is not what {run.path} was started with. {advice}"
         )
-    examples = _examples(corpus, tokenizer, recipe, ledger, config.relations).examples
+    examples = make_examples(corpus.train, tokenizer, recipe, ledger, schema=config.schema).examples
     return Plan(config, recipe, tokenizer, corpus, Batches(examples, config, recipe), ledger)
 
 

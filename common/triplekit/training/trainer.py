@@ -7,9 +7,8 @@ from typing import Any
 
 import keras
 
-from triplekit.evaluation.report import build_report
+from triplekit.evaluation.report import report_on_records
 from triplekit.evaluation.seen import SeenFacts
-from triplekit.evaluation.thresholds import fit_threshold
 from triplekit.files import write_json
 from triplekit.hardware import find_device
 from triplekit.modeling.weights import load_weights, save_weights, view
@@ -27,8 +26,6 @@ from triplekit.training.step import CompiledTraining
 from triplekit.training.validation import Validator
 
 logger = logging.getLogger(__name__)
-
-THRESHOLDS = [step / 20 for step in range(2, 19)]
 
 
 class Trainer:
@@ -100,21 +97,16 @@ class Trainer:
     def _validate(self, monitor: Monitor) -> None:
         plan = self.plan
         progress = self.progress
-        candidates = [plan.recipe.threshold] if plan.recipe.threshold else THRESHOLDS
-        predicted = self.validator.predict(plan.corpus.dev, min(candidates))
-        threshold, score = fit_threshold(plan.corpus.dev, predicted, candidates)
+        (calibration, threshold, score), kept = self.validator.decide()
         epoch = {"epoch": len(progress.history) + 1, "threshold": threshold, "dev": score.to_json()}
         progress.history.append(epoch)
         if is_best := progress.best is epoch:
             self.checkpoint.require_finite_weights()
-            with self.run.changing() as new:  # The threshold must stay true to the weights.
+            config = dataclasses.replace(plan.config, calibration=calibration, threshold=threshold)
+            with self.run.changing() as new:  # The calibration must stay true to the weights.
                 save_weights(self.network, new.weights_path)
-                new.write_config(dataclasses.replace(plan.config, threshold=threshold))
+                new.write_config(config)
         self._write_metrics(finished=False)
-        kept = [
-            [triple for triple in triples if (triple.score or 0) >= threshold]
-            for triples in predicted
-        ]
         monitor.write_epoch(epoch, plan.corpus.dev, kept)
         logger.info(
             f"epoch {epoch['epoch']}: dev precision {100 * score.precision:.1f}, "
@@ -124,18 +116,18 @@ class Trainer:
 
     def _finish(self) -> dict[str, Any]:
         """With the best weights: checks the narrow precisions on dev, and scores test."""
-        config = self.plan.config
-        threshold = self.progress.best["threshold"]
+        config = self.run.read_config()
         load_weights(self.network, ArrayFile(self.run.weights_path))
         write_projector(self.run.logs_path, config.relations, view(self.network.relation_vectors()))
-        scores = self.validator.accurate_precisions(threshold)
-        config = dataclasses.replace(config, threshold=threshold, precision_scores=scores)
+        scores = self.validator.accurate_precisions(config)
+        config = dataclasses.replace(config, precision_scores=scores)
         self.run.write_config(config)
         results: dict[str, Any] = {}
         if test := self.plan.corpus.test:
             precision = self.device.quickest_of(scores)  # As `evaluate` will choose it here.
-            predicted = self.validator.predict(test, threshold, precision)
-            results["test"] = build_report(test, predicted, seen=self.run.read_facts())
+            predicted = self.validator.predict(test, config, precision)
+            records = [triples.to_record() for triples in predicted]
+            results["test"] = report_on_records(test, records, seen=self.run.read_facts())
             results["test_precision"] = precision
         return self._write_metrics(finished=True, **results)
 

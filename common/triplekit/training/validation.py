@@ -2,20 +2,26 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
+from triplekit.calibration import Calibration
 from triplekit.evaluation.matching import score
+from triplekit.evaluation.thresholds import LOWEST_SCORE, Decision, fit_decision
 from triplekit.hardware import Device
 from triplekit.inference import PRECISIONS
 from triplekit.inference.batching import WindowReader
 from triplekit.inference.extractor import Extractor
+from triplekit.inference.results import Triples
 from triplekit.inference.runner import Runner, prepare_blocks
 from triplekit.inference.shapes import Shapes
 from triplekit.modeling.network import TripleNetwork
 from triplekit.records import Record, Triple
+from triplekit.run_config import RunConfig
 from triplekit.training.plan import Plan
 
-Predicted = list[list[Triple]]
+Predicted = Sequence[list[Triple]]
 
+_ALL_DIGITS = 9  # Of a score in float32.
 _HARMLESS_LOSS = 0.003  # Of F1.
 _MOST_LOSS_BY_CHANCE = 0.01
 
@@ -32,34 +38,51 @@ class Validator:
     def __init__(self, network: TripleNetwork, plan: Plan, device: Device) -> None:
         self._plan = plan
         self._blocks = network.encoder.block_weights()
-        self._runner = Runner(network, plan.recipe.xla)
+        self._runner = Runner(network, plan.config, plan.recipe.xla)
         self._shapes = Shapes.of(plan.config.backbone, plan.recipe.max_length, device.is_gpu)
-        self._extractors: dict[str, Extractor] = {}
+        self._readers: dict[str, WindowReader] = {}
+
+    def decide(self) -> tuple[Decision, Predicted]:
+        """Fits the calibration and the threshold on dev. Also returns dev's triples under them."""
+        plan = self._plan
+        recipe = plan.recipe
+        lowest = min(LOWEST_SCORE, recipe.network_threshold or 1)
+        uncalibrated = replace(plan.config, calibration=Calibration(), threshold=lowest)
+        extractor = Extractor(uncalibrated, plan.tokenizer, self._reader("float32"), _ALL_DIGITS)
+        found = [triples for triples, _ in extractor.extract_records(plan.corpus.dev)]
+        decision = fit_decision(plan.corpus.dev, found, recipe.threshold, recipe.network_threshold)
+        cut = decision.calibration.network_score(decision.threshold)
+        kept = [[each for each in triples if (each.score or 0) >= cut] for triples in found]
+        return decision, kept
 
     def predict(
-        self, records: Sequence[Record], threshold: float, precision: str = "float32"
-    ) -> Predicted:
-        """Each record's triples. A narrow precision keeps the weights of its first call."""
-        if precision not in self._extractors:
-            blocks = self._blocks
-            if precision != "float32":
-                blocks = prepare_blocks(blocks, precision)
-            reader = WindowReader(self._runner.function(blocks, precision), self._shapes)
-            self._extractors[precision] = Extractor(self._plan.config, self._plan.tokenizer, reader)
-        found = self._extractors[precision].extract_records(records, threshold)
-        return [triples for triples, _ in found]
+        self, records: Sequence[Record], config: RunConfig, precision: str
+    ) -> list[Triples]:
+        """Each record's triples, with the calibration and the threshold of `config`."""
+        extractor = Extractor(config, self._plan.tokenizer, self._reader(precision))
+        return [triples for triples, _ in extractor.extract_records(records)]
 
-    def accurate_precisions(self, threshold: float) -> dict[str, float]:
+    def accurate_precisions(self, config: RunConfig) -> dict[str, float]:
         """The dev F1 of float32, and of each narrow precision that keeps it."""
         if not (self._blocks and self._plan.recipe.xla):  # Only blocks under XLA can be narrowed.
             return {}
         dev = self._plan.corpus.dev
-        predicted = {each: self.predict(dev, threshold, each) for each in PRECISIONS}
+        predicted = {each: self.predict(dev, config, each) for each in PRECISIONS}
         return {
             precision: score(dev, own).f1
             for precision, own in predicted.items()
             if keeps_accuracy(dev, predicted["float32"], own)
         }
+
+    def _reader(self, precision: str) -> WindowReader:
+        """A narrow precision keeps the weights of its first call."""
+        if precision not in self._readers:
+            blocks = self._blocks
+            if precision != "float32":
+                blocks = prepare_blocks(blocks, precision)
+            function = self._runner.function(blocks, precision)
+            self._readers[precision] = WindowReader(function, self._shapes)
+        return self._readers[precision]
 
 
 def keeps_accuracy(gold: Sequence[Record], exact: Predicted, narrow: Predicted) -> bool:
