@@ -147,7 +147,7 @@ def _names_hold_markup(records: Sequence[Record]) -> bool:
     names = [entity.text for record in records for entity in record.mentions()]
     hidden = plain_texts(as_strings(names), NUMPY)
     kept = plain_texts(as_strings(names), NUMPY, keep_markup=True)
-    return (hidden != kept).sum() > _NAMES_WITH_MARKUP * len(names)
+    return int((hidden != kept).sum()) > _NAMES_WITH_MARKUP * len(names)
 
 
 def _lists_mentions(records: Sequence[Record], recipe: Recipe) -> bool:

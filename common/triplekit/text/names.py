@@ -22,6 +22,7 @@ _INSIDE_WORD = regex.compile(f"(?<={_IN_WORD}){_IN_WORD}")
 _LONGEST_WORD = 40
 _LEAST_LIMIT = 60  # Of a name's length. A few short labels say little about the longest name.
 _RARE = 0.01  # Less than this share of the labels is taken for their mistakes.
+_RARE_MARK = 0.001  # Likewise, for each mark.
 
 # A triple's subject, relation and object.
 type PlacedFact = tuple[Span, str, Span]
@@ -66,16 +67,17 @@ class NameRules:
             nested_mentions += len(_overlapping_neighbours(mentions))
             relation_counts.update(relation for _, relation, _ in facts)
             twin_counts.update(_twin_relations(facts))
-        edges = {mark for name in names for mark in (name[:1], name[-1:])}
-        characters = set("".join(names))
+        edges = Counter(mark for name in names for mark in (name[:1], name[-1:]))
+        characters = Counter("".join(names))
+        least_marks = _RARE_MARK * len(names)
         nested = [
             name for name, count in twin_counts.items() if count > _RARE * relation_counts[name]
         ]
         return cls(
             max_characters=max(_LEAST_LIMIT, 2 * max(map(len, names), default=0)),
             whole_words=inside_words <= _RARE * len(names),
-            edge_marks="".join(mark for mark in _STRAY_MARKS if mark in edges),
-            inner_marks="".join(mark for mark in _BRACKETS if mark in characters),
+            edge_marks="".join(mark for mark in _STRAY_MARKS if edges[mark] > least_marks),
+            inner_marks="".join(mark for mark in _BRACKETS if characters[mark] > least_marks),
             nested_relations=sorted(nested),
             nested_mentions=nested_mentions > _RARE * len(names),
         )
