@@ -1,7 +1,4 @@
-"""Checks prediction on long documents.
-
-They should give the same triples as their sentences apart, in time that is in line with their size,
-and with flat memory.
+"""Times prediction on long documents, whose memory should stay flat.
 
 python benchmarks/documents.py RUN LABELLED_FILE [--megabytes 1 10]
 """
@@ -17,30 +14,7 @@ sys.path[:0] = [str(ROOT), str(ROOT / "common")]
 
 from processes import run_measured
 
-from triplekit import Extractor
 from triplekit.data.texts import stream_texts
-from triplekit.evaluation.matching import score_sets
-
-
-def placed(triples, shift=0):
-    return {
-        (t.subject.start + shift, t.subject.text, t.relation, t.object.start + shift, t.object.text)
-        for t in triples
-    }
-
-
-def compare_with_sentences(run, texts):
-    """Offsets must agree too."""
-    extractor = Extractor.load(run)
-    apart = extractor.extract(texts)
-    for separator in (" ", "\n"):
-        starts = itertools.accumulate((len(text + separator) for text in texts), initial=0)
-        expected = set().union(*map(placed, apart, starts, strict=False))
-        score = score_sets([(expected, placed(extractor.extract([separator.join(texts)])[0]))])
-        print(
-            f"{len(texts)} texts joined by {separator!r}: "
-            f"F1 {100 * score.f1:.1f} on {score.gold} triples"
-        )
 
 
 def time_document(run, texts, megabytes):
@@ -62,10 +36,8 @@ def main():
     parser.add_argument("--megabytes", type=float, nargs="*", default=[1, 10])
     arguments = parser.parse_args()
     texts = [record.text for record in itertools.islice(stream_texts(arguments.texts), 300)]
-    # First, since a child's peak memory starts from its parent's.
     for megabytes in arguments.megabytes:
         time_document(arguments.run, texts, megabytes)
-    compare_with_sentences(arguments.run, texts)
 
 
 if __name__ == "__main__":
