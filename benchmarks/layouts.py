@@ -136,7 +136,9 @@ def layout_f1(name, records, find):
     documents = ["".join(own) for own in parts]
 
     texts = []
-    for group, own_parts, text, found in zip(groups, parts, documents, find(documents), strict=True):
+    for group, own_parts, text, found in zip(
+        groups, parts, documents, find(documents), strict=True
+    ):
         ends = list(itertools.accumulate(map(len, own_parts)))
         predicted = [set() for _ in group]
         for (s_start, s_end, o_start, o_end), relation in found:

@@ -39,7 +39,9 @@ def main(run):
     if getattr(opened.config.model_config, "pair_screen", False):
         network = opened.load_network()
         del network.heads["screen_logits"]  # The decoder then scores the whole table.
-        function = Runner(network, opened.config).function(network.encoder.block_weights(), "float32")
+        function = Runner(network, opened.config).function(
+            network.encoder.block_weights(), "float32"
+        )
         config = opened.config
         shapes = Shapes.of(config.backbone, config.windowing.max_length, on_gpu=False)
         reader = WindowReader(function, shapes)

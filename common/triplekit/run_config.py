@@ -82,7 +82,7 @@ class RunConfig:
 def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
     """Fills in what earlier formats lack, with values that keep a run's triples as they were."""
     check_entries(fields, {"windowing": OBJECT})
-    windowing = {"linked_sentences": 1, "whole_texts": True, "keep_markup": False}
+    windowing = {"linked_sentences": 1, "whole_texts": True, "keep_markup": True}
     return {
         "precision_scores": {},
         "calibration": dataclasses.asdict(Calibration()),

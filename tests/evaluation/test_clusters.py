@@ -3,10 +3,10 @@
 import json
 from dataclasses import replace
 
+from triplekit.evaluation.confidence import ScoredFacts
 from triplekit.evaluation.matching import Score, score
 from triplekit.evaluation.report import build_report, write_errors
 from triplekit.evaluation.seen import SeenFacts
-from triplekit.evaluation.thresholds import fit_threshold
 from triplekit.records import Entity, Record, Triple
 
 TEXT = "Ida Holm left Bergen. Holm met Holm."
@@ -44,7 +44,8 @@ def test_two_things_of_one_name_are_two_facts():
 
 def test_the_threshold_is_fitted_by_the_same_rule():
     predicted = [guess(IDA, score=0.2), guess(HOLM, score=0.8), guess(IDA, "likes", 0.6)]
-    assert fit_threshold([GOLD], [predicted], [0.1, 0.5, 0.7, 0.9]) == (0.7, Score(1, 1, 1))
+    facts = ScoredFacts.of([GOLD], [predicted])
+    assert (facts.score_from(0.1), facts.score_from(0.7)) == (Score(1, 2, 1), Score(1, 1, 1))
 
 
 def test_every_part_of_the_report_follows_the_rule(tmp_path):

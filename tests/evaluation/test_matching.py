@@ -1,10 +1,7 @@
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from triplekit.errors import InputError
 from triplekit.evaluation.matching import GoldFacts, Score, score
-from triplekit.evaluation.thresholds import fit_threshold
 from triplekit.records import Entity, Record, Triple
 
 
@@ -51,34 +48,3 @@ def test_a_fact_counts_once_a_text_and_only_in_its_own_text():
 def test_lists_of_different_lengths_are_refused():
     with pytest.raises(ValueError):
         score([Record("a"), Record("b")], [[]])
-
-
-def test_a_score_at_the_threshold_is_kept_and_ties_go_towards_a_half():
-    gold, predicted = (
-        [Record("", (triple("a", "b"),))],
-        [[triple("a", "b", 0.4), triple("a", "c", 0.15)]],
-    )
-    assert fit_threshold(gold, predicted, [0.1, 0.2, 0.4, 0.3, 0.5]) == (0.4, Score(1, 1, 1))
-    assert fit_threshold(gold, [[]], [0.1, 0.6, 0.9]) == (0.6, Score(1, 0, 0))
-
-
-LEVELS = [0.1, 0.3, 0.5, 0.8]
-TRIPLES = st.lists(
-    st.builds(triple, st.sampled_from("ab"), st.sampled_from("ab"), st.sampled_from(LEVELS)),
-    max_size=5,
-)
-
-
-@settings(derandomize=True, max_examples=60, deadline=None)
-@given(st.lists(st.tuples(TRIPLES, TRIPLES), max_size=4))
-def test_the_fitted_threshold_is_the_best_by_plain_scoring(texts):
-    gold, predicted = (
-        [Record("", tuple(labels)) for labels, _ in texts],
-        [found for _, found in texts],
-    )
-    plain = {
-        level: score(gold, [[each for each in found if each.score >= level] for found in predicted])
-        for level in LEVELS
-    }
-    threshold, best = fit_threshold(gold, predicted, LEVELS)
-    assert best == plain[threshold] and best.f1 == max(each.f1 for each in plain.values())

@@ -41,6 +41,8 @@ def test_a_process_without_the_project_gets_the_extractors_triples(
     model, fitted_run, exported, hard_spans
 ):
     texts = [record.text for record in hard_spans] * 6 + ["", "T\xadom\u200b married Ann."]
+    texts += [separator.join(texts[:5]) for separator in (" ", "\r\n", "\n\n- ")]
+    texts += ["# Notes\n**Tom** married\n[Ann](https://example.org).", "Tom married Ann😍"]
     client = subprocess.run(
         [sys.executable, "-c", CLIENT, exported],
         input=json.dumps(texts),
@@ -122,8 +124,10 @@ def test_the_graph_tokenizer_equals_the_runs_on_odd_text(lowercase):
     parts += [*" \t\n\xa0\xad\u200b\u2028\u3000\x00\x7f\x85.,'$"]
     tokenizer, rng = Tokenizer(bert_tokenizer(parts, lowercase)), random.Random(0)
     texts = ["".join(rng.choices(parts, k=rng.randrange(10))) for _ in range(1000)]
-    found = [part.to_list() for part in GraphWordPiece(tokenizer)(tf.constant(texts))]
-    for tokens, ids, starts, ends in zip(tokenizer.tokenize(texts), *found, strict=True):
+    tokenized = tokenizer.tokenize(texts, keep_markup=True)
+    plain = tf.constant([tokens.plain for tokens in tokenized])
+    found = [part.to_list() for part in GraphWordPiece(tokenizer)(plain)]
+    for tokens, ids, starts, ends in zip(tokenized, *found, strict=True):
         assert ids == tokens.ids.tolist(), repr(tokens.text)
         assert list(zip(starts, ends, strict=True)) == [
             tokens.characters(i, i) for i in range(len(ids))

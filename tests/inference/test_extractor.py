@@ -1,10 +1,12 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from triplekit import Extractor, InputError
+from triplekit.calibration import Calibration
 from triplekit.storage import RunFolder
 
 
@@ -42,18 +44,21 @@ class NameFinder:
         self.name_id = name_id
 
     def read(self, windows, threshold):
+        self.threshold = threshold
         for index, window in enumerate(windows):
             runs = np.flatnonzero(np.diff(np.equal(window, self.name_id))).reshape(-1, 2) + [1, 0]
+            overflow = np.array([len(runs) > 25])
+            runs = runs[:25]
             zeros = np.zeros(len(runs), int)
             found = {
                 "spans": np.tile(runs, 2),
                 "relation": zeros,
-                "score": zeros + 1.0,
+                "score": zeros + 0.9,
                 "types": runs * 0,
             }
             yield (
                 np.array([index]),
-                {**found, "window": zeros, "overflow": np.array([len(runs) > 30])},
+                {**found, "window": zeros, "overflow": overflow},
             )
 
 
@@ -70,9 +75,28 @@ def test_an_entity_at_a_windows_edge_appears_once_and_whole(name_finder):
     assert found == [[(4 * offset, 4 * offset + 15)] for offset in range(300)]
 
 
-def test_a_limit_of_the_decoder_is_warned_of(name_finder, caplog):
+def test_a_window_that_meets_a_limit_is_read_again_in_parts(name_finder, caplog):
+    (triples,) = name_finder.extract(["Ann for for " * 80])
+    assert [triple.subject.start for triple in triples] == list(range(0, 960, 12))
+    assert not caplog.records
+
+
+def test_a_limit_that_parts_cannot_avoid_is_warned_of(name_finder, caplog):
     name_finder.extract(["Ann", "Ann for " * 40])
-    assert [record.getMessage()[:6] for record in caplog.records] == ["Text 2"]
+    assert [record.getMessage()[:9] for record in caplog.records] == ["In text 2"]
+
+
+def test_scores_are_calibrated_and_the_threshold_is_on_their_scale(name_finder):
+    config = replace(name_finder.config, calibration=Calibration(0.1, -1.0))
+    reader = NameFinder(name_finder.tokenizer.backend.token_to_id("Ann"))
+    (triples,) = Extractor(config, name_finder.tokenizer, reader).extract(["Ann"], threshold=0.3)
+    assert triples[0].score == pytest.approx(1 / (1 + np.exp(1 - 0.1 * np.log(9))), abs=1e-4)
+    assert config.calibration.chance(reader.threshold) == pytest.approx(0.3)
+
+
+def test_the_entities_of_triples_are_the_texts_entities(extractor):
+    (triples,) = extractor.extract(["Tom married Ann."])
+    assert [entity.text for entity in triples.entities] == ["Tom", "Ann"]
 
 
 def test_empty_input(extractor):
@@ -131,9 +155,9 @@ def test_a_damaged_run_gets_a_message(trained_run, tmp_path, damage, message):
 
 
 def test_results_are_lists_that_display_in_a_notebook(name_finder):
-    results = name_finder.extract(["<b> Ann", "for"])
+    results = name_finder.extract(["<x> Ann", "for"])
     assert results == [[results[0][0]], []]
-    assert "&lt;b&gt;" in results._repr_html_()
+    assert "&lt;x&gt;" in results._repr_html_()
     assert results[0]._repr_html_() in results._repr_html_()
 
 

@@ -1,5 +1,7 @@
 """What every model must do, under both recipes."""
 
+from types import SimpleNamespace
+
 import keras
 import numpy as np
 import pytest
@@ -53,7 +55,9 @@ def network(model, config):
 
 
 def reader_of(network, row_length):
-    function = Runner(network).function(network.encoder.block_weights(), "float32")
+    function = Runner(network, SimpleNamespace(names=None)).function(
+        network.encoder.block_weights(), "float32"
+    )
     return WindowReader(function, Shapes(((2, row_length),), 0, row_length))
 
 
@@ -62,7 +66,7 @@ def decode_examples(model, config, data):
     for start in range(0, len(data.examples), 256):
         group = data.examples[start : start + 256]
         triples, lengths = [item.triples for item in group], [len(item.token_ids) for item in group]
-        found = decode_own_targets(model, config, triples, lengths, len(data.relations))
+        found = decode_own_targets(model, config, triples, lengths, len(data.schema.relations))
         decoded.update(zip(map(id, group), found, strict=True))
     return lambda example: decoded[id(example)]
 

@@ -103,9 +103,16 @@ def test_any_run_of_words_aligns_exactly(tokenizer, pieces, data):
         text += word + space
     first = data.draw(st.integers(0, len(edges) - 1))
     span = edges[first][0], edges[data.draw(st.integers(first, len(edges) - 1))][1]
-    (tokens,) = tokenizer.tokenize([text])
+    (tokens,) = tokenizer.tokenize([text], keep_markup=True)
     assert tokens.characters(*tokens.covering(*span)) == span
     assert not {tokenizer.open_id, tokenizer.close_id} & set(tokens.ids)
+
+
+@pytest.mark.parametrize("text", ["Ann😍", "Ann™", "**Ann**", "[Ann](a.html)", "<b>Ann</b>"])
+def test_a_label_does_not_grow_to_take_in_a_symbol(tokenizer, text):
+    (tokens,) = tokenizer.tokenize([text])
+    span = text.index("Ann"), text.index("Ann") + 3
+    assert tokens.characters(*tokens.covering(*span)) == span
 
 
 def test_each_label_that_is_lost_or_moved_is_counted():

@@ -7,7 +7,11 @@ from hypothesis import strategies as st
 import triplekit
 from triplekit import Entity, Record, Triple
 from triplekit.cli.main import main
-from triplekit.text.given_tokens import in_whole_tokens, without_closing_stop
+from triplekit.text.given_tokens import (
+    in_whole_tokens,
+    mentions_in_whole_tokens,
+    without_closing_stop,
+)
 
 SPERT = {
     "tokens": ["Tom", "married", "Ann."],
@@ -43,10 +47,8 @@ def test_entities_grow_to_whole_tokens_and_the_likeliest_of_equals_stays():
     ],
 )
 def test_only_a_stop_that_closes_a_tokenized_text_is_left_out_of_training(text, label, learned):
-    labelled = triple(text, "Ann", label)
-    assert without_closing_stop(Record(text, is_tokenized=True), labelled) == triple(
-        text, "Ann", learned
-    )
+    labelled = triple(text, "Ann", label).object
+    assert without_closing_stop(Record(text, is_tokenized=True), labelled).text == learned
     assert without_closing_stop(Record(text), labelled) == labelled
 
 
@@ -57,8 +59,7 @@ def test_what_is_learned_of_a_label_gives_the_label_back(tokens, data):
     name = " ".join(tokens[first : data.draw(st.integers(first + 1, len(tokens)))])
     start = sum(len(token) + 1 for token in tokens[:first])
     entity, record = Entity(name, start, start + len(name), "T"), Record(text, is_tokenized=True)
-    label = Triple(entity, "r", entity)
-    assert in_whole_tokens(record, [without_closing_stop(record, label)]) == [label]
+    assert mentions_in_whole_tokens(record, [without_closing_stop(record, entity)]) == [entity]
 
 
 def test_training_and_the_commands_agree_on_a_tokenized_file(trained_run, tmp_path, capsys):

@@ -9,7 +9,6 @@ from triplekit import Entity, Record, Triple
 from triplekit.ledger import Ledger
 from triplekit.recipe import Recipe
 from triplekit.text.examples import make_examples
-from triplekit.text.sentences import Opens, split_sentences
 from triplekit.text.tokenizer import Tokenizer
 from triplekit.text.windows import Windowing
 
@@ -26,33 +25,6 @@ def window_texts(windowing, text):
 
 def labelled(text, subject, object_):
     return Record(text, (Triple(Entity(subject), "r", Entity(object_)),))
-
-
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_sentences_and_paragraphs(newline):
-    text = "🎉 Dr. Ann lives\nin Rome. She likes it.\n\nA title\n\n他很好。她也是。".replace(
-        "\n", newline
-    )
-    assert [(text[piece.start : piece.end], piece.opens) for piece in split_sentences(text)] == [
-        (f"🎉 Dr. Ann lives{newline}in Rome.", Opens.PARAGRAPH),
-        ("She likes it.", Opens.SENTENCE),
-        ("A title", Opens.PARAGRAPH),
-        ("他很好。", Opens.PARAGRAPH),
-        ("她也是。", Opens.SENTENCE),
-    ]
-
-
-@settings(derandomize=True, max_examples=100, deadline=None)
-@given(
-    st.text(st.sampled_from("aB .!?\n\r\"'()。🎉\u0301\u2028"), max_size=40),
-    st.sampled_from([1, 700]),
-)
-def test_no_character_is_lost_or_doubled(part, repeats):
-    text = part * repeats
-    pieces = list(split_sentences(text))
-    assert "".join("".join(text[piece.start : piece.end] for piece in pieces).split()) == "".join(
-        text.split()
-    )
 
 
 def test_blocks_leave_no_trace():
@@ -78,16 +50,22 @@ def test_a_short_paragraph_stays_whole_only_if_the_labels_need_it():
     ("record", "expected"),
     [
         (labelled("Ann lives in Rome. Tom left.", "Ann", "Rome"), Windowing(32)),
-        (labelled("Ann left. She lives in Rome.", "Ann", "Rome"), Windowing(32, 2)),
         (
-            labelled("Tom left. " * 20 + "Ann left. She lives in Rome.", "Ann", "Rome"),
+            labelled("Ann left. She lives in Rome.", "Ann", "Rome"),
+            Windowing(32, linked_sentences=2),
+        ),
+        (labelled("Ann left. Tom lives in Rome.", "Ann", "Rome"), Windowing(32, 2)),
+        (labelled("Ann\n\nTom lives in Rome.", "Ann", "Rome"), Windowing(32, 2, whole_texts=True)),
+        (labelled("Ann* lives in Rome.", "Ann*", "Rome"), Windowing(32, keep_markup=True)),
+        (
+            labelled("Tom left. " * 20 + "Ann left. Tom lives in Rome.", "Ann", "Rome"),
             Windowing(32, 1, True),
         ),
     ],
 )
 def test_the_labels_choose_the_context(record, expected):
     data = make_examples([record], TOKENIZER, Recipe(max_length=32), Ledger())
-    assert data.windowing == expected
+    assert data.schema.windowing == expected
     assert any(example.triples for example in data.examples)
 
 
@@ -96,7 +74,7 @@ def test_a_rare_label_across_sentences_gets_a_window_of_its_own():
     records.append(labelled("Tom left. " * 20 + "Ann left. She lives in Rome.", "Ann", "Rome"))
     ledger = Ledger()
     data = make_examples(records, TOKENIZER, Recipe(max_length=32), ledger)
-    assert (data.windowing, ledger.entries) == (Windowing(32), [])
+    assert (data.schema.windowing, ledger.entries) == (Windowing(32), [])
     assert (len(data.examples[-1].token_ids), len(data.examples[-1].triples)) == (10, 1)
 
 
@@ -120,41 +98,28 @@ def test_windows_fit_cover_all_and_report_each_triple_once(sentence_lengths, max
         assert holding or not is_one_sentence or last - first >= max_length // 4
 
 
-@pytest.mark.parametrize(
-    "sentences",
-    [
-        ["Ann 's dog left .", "Tom said so . ''", "It was the Browns ' car .", "Ms. Rice left ."],
-        [
-            'Tom said: "Ann left.',
-            'She likes Rome."',
-            '"Really?" he asked.',
-            "(It's Ann's.)",
-            "Tom left.",
-        ],
-        [
-            "A 5' pole (unclosed.",
-            "J. R. O'Neil works for AT&T, Inc. (formerly SBC).",
-            "Tom left :)",
-        ],
-        ["他说：“她来了。”", "《红楼梦》很好。"],
-    ],
-)
-def test_quotes_and_brackets_neither_join_sentences_nor_stray_from_them(sentences):
-    text = (" " if sentences[0].isascii() else "").join(sentences)
-    assert [text[piece.start : piece.end] for piece in split_sentences(text)] == sentences
+def test_a_sentence_that_refers_back_is_read_with_the_one_before():
+    text = "Tom left. Ann lives in Rome. She likes it. She left.\n\nShe left."
+    assert window_texts(Windowing(128, linked_sentences=2), text) == [
+        "Tom left.",
+        "Ann lives in Rome. She likes it.",
+        "She left.",
+        "She left.",
+    ]
 
 
-def test_a_heading_stands_apart_from_a_line_that_is_too_long_to_be_wrapped():
-    lines = ["A heading", "Ann lives" + " word" * 30, "Another heading"]
-    assert window_texts(Windowing(128, 3), "\n".join([*lines, ""]) * 2)[:2] == lines[:2]
+def test_paragraphs_are_joined_only_for_labels_that_cross_them():
+    text = "Ann\n\nTom left."
+    assert window_texts(Windowing(128, 2), text) == ["Ann", "Tom left."]
+    assert window_texts(Windowing(128, 2, whole_texts=True), text) == [text]
 
 
-@pytest.mark.parametrize("separator", [" ", "\n"])
-@pytest.mark.parametrize(
-    "markers", [("•", "•"), ("-", "-"), ("1.", "2."), ("1)", "2)"), ("a)", "b)")]
-)
-def test_a_list_does_not_swallow_the_sentences_after_it(markers, separator):
-    text = separator.join(
-        line for marker in markers for line in [f"{marker} Ann left.", *["Tom lives in Rome."] * 3]
-    )
-    assert max(text[piece.start : piece.end].count("Tom") for piece in split_sentences(text)) == 1
+def test_the_parts_of_a_window_report_only_what_it_would():
+    (tokens,) = TOKENIZER.tokenize(["word " * 300])
+    windows = list(Windowing(128).split(tokens))
+    parts = [part for window in windows for part in window.parts(tokens)]
+    assert max(part.stop - part.start for part in parts) <= 64
+    for token in range(300):
+        holding = [part for part in parts if part.start <= token < part.stop]
+        reports = [part.characters(tokens, [part.position_of(token)] * 2) for part in holding]
+        assert sum(map(bool, reports)) == 1

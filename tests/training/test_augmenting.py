@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,10 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from triplekit.models import TokenTriple
-from triplekit.recipe import NO_AUGMENTING, Recipe
 from triplekit.text.examples import Example
 from triplekit.text.windows import Window
-from triplekit.training.augmenting import EntitySwapper, joined, paired_up, rare_copies
+from triplekit.training.augmenting import (
+    EntitySwapper,
+    joined,
+    paired_up,
+    rare_copies,
+    without_period,
+)
 from triplekit.training.corpus import Sources
 from triplekit.training.plan import Request, plan_new_run
 
@@ -153,9 +159,14 @@ def test_each_epoch_has_every_label_in_new_pairs_and_the_same_shapes(
     assert len(shapes) == len(batches.buckets)
 
 
-def test_texts_are_not_joined_for_a_model_that_reads_a_sentence_at_a_time(tmp_path, tiny_backbone):
-    assert {len(row.triples) for row in rows_of(batches_of(tmp_path, tiny_backbone, ""), 0)} == {1}
+def test_texts_are_joined_and_lose_periods_as_real_ones_do(tmp_path, tiny_backbone):
+    rows = rows_of(batches_of(tmp_path, tiny_backbone, ""), 0)
+    assert {len(row.triples) for row in rows} == {1, 2}
+    assert {row.ends_with_period for row in rows} == {False, True}
 
 
-def test_a_run_from_before_these_settings_resumes_without_them():
-    assert NO_AUGMENTING.items() <= vars(Recipe.from_saved({})).items()
+def test_a_period_is_dropped_unless_a_name_ends_with_it():
+    example = Example(0, None, [1, 5, 6, 7, 2], [], [(1, 2, 0)], ends_with_period=True)
+    assert without_period(example).token_ids == [1, 5, 6, 2]
+    assert without_period(without_period(example)).token_ids == [1, 5, 6, 2]
+    assert without_period(replace(example, entities=[(2, 3, 0)])).token_ids == example.token_ids

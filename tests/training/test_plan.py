@@ -6,13 +6,17 @@ import pytest
 
 from triplekit import InputError
 from triplekit.ledger import Ledger
-from triplekit.recipe import NO_AUGMENTING, Recipe
+from triplekit.recipe import Recipe
 from triplekit.training.buckets import bucket_lengths
 from triplekit.training.checkpoint import Progress
 from triplekit.training.corpus import Sources, read_corpus
 from triplekit.training.pipeline import batch_dataset
 from triplekit.training.plan import Request, plan_new_run
 from triplekit.training.time_left import TimeLeft
+
+NO_AUGMENTING = dict.fromkeys(
+    ("swapped_entities", "joined_texts", "dropped_periods", "rare_relations"), 0.0
+)
 
 
 @pytest.fixture
@@ -40,15 +44,10 @@ def test_each_epoch_sees_every_window_once_in_a_few_shapes(plan):
     steps = range(batches.steps_per_epoch, 2 * batches.steps_per_epoch)
     seen = [id(example) for step in steps for example in batches.examples_at(step)]
     assert len(seen) == len(set(seen)) == batches.example_count
-    assert (
-        len(
-            {
-                tuple(array.shape for part in batches[step] for array in part.values())
-                for step in steps
-            }
-        )
-        <= 3
-    )
+    shapes = {
+        tuple(array.shape for part in batches[step] for array in part.values()) for step in steps
+    }
+    assert len(shapes) <= 6  # Three for usual windows, and three for long ones.
 
 
 def test_negatives_differ_between_epochs_and_repeat_for_a_seed(plan, model):

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from triplekit.records import Span
-from triplekit.text.sentences import Opens, split_sentences
+from triplekit.text.sentences import split_sentences
 
 REACH = 400  # Characters of a sentence that are kept on either side of a mention.
 OMISSION = "…"
@@ -41,12 +41,9 @@ class Passages:
         self._starts: list[int] = []
         self._ends: list[int] = []
         self._excerpts: dict[Span, _Excerpt] = {}
-        for start, end, opens in split_sentences(text):
-            if opens is Opens.NOTHING and self._ends:
-                self._ends[-1] = end
-            else:
-                self._starts.append(start)
-                self._ends.append(end)
+        for start, end, _ in split_sentences(text):
+            self._starts.append(start)
+            self._ends.append(end)
 
     def between(self, subject: Span, object_: Span) -> Passage:
         """The sentences of both mentions. Any text between those is left out."""

@@ -6,9 +6,10 @@ no blank line in it. No width is assumed: a line is compared with the others of 
 
 from typing import NamedTuple
 
+from triplekit.text.english import JOINING_WORDS, TITLES
 from triplekit.text.operations import NOT_SPACE, SPACE, Array, Operations, Parts, any_of
 
-TERMINATOR = "[.!?…。！？｡।॥؟۔։።]"
+WORD_START = r"(?:^|[^\p{L}\p{M}\p{N}&'’])"
 CLOSER = r"[\p{Pe}\p{Pf}\"']"
 
 _LINE_END = f"\n(?:{SPACE}*\n)?"
@@ -16,10 +17,11 @@ _BULLET = " *(?:[-*+–•‣⁃·]|#{1,6})[ \t]+(?:\\[[ xX]\\] +)?"
 _NUMBER = r" *\(?(?:[0-9]{1,3}(?:\.[0-9]{1,2})*|[a-z]|[ivx]{2,4})[.)][ \t]+"
 _MAIL_FIELD = any_of("From To Cc Bcc Subject Date Sent Reply-To") + ": "
 _ROW = "[ \t]*(?:\\||[^|\t]*(?: \\| |[^ \t]\t+[^ \t\n]))"
-_SENTENCE_END = f"{TERMINATOR}(?: ?(?:{CLOSER}|;)){{0,3}}{SPACE}*"
+_SENTENCE_END = f"[.!?…。！？｡।॥؟۔։።](?: ?(?:{CLOSER}|;)){{0,3}}{SPACE}*"
 _INNER_SENTENCE_END = r"\p{Ll}{3} ?[.!?] +\p{Lu}|[。！？।؟][^\n]"
 _CONTINUATION = f"{SPACE}*(?:[\\p{{Ps}}\\p{{Pi}}\"']?\\p{{Ll}}|[,;:.!?\\p{{Pe}}，、。]|'s )"
-_OPEN_END = "(?:[,，、&(-]| " + any_of("the a an of and or in at to for by with from is was") + ")"
+_OPEN_END = f"(?:[,，、&(-]| {JOINING_WORDS})"
+_ABBREVIATED_END = rf"{WORD_START}(?:{TITLES}|St|\p{{Lu}}) ?\.{SPACE}*"
 
 _LONGEST_WORD = 25
 # A line is full if the next word would take it to this share of the width. It is below 100, since
@@ -82,7 +84,10 @@ def _describe_breaks(lines: Parts, ops: Operations) -> _Breaks:
     first_word = ops.head(strings, f"{SPACE}*{NOT_SPACE}+") - indent
     next_word = ops.following(ops.minimum(first_word, _LONGEST_WORD), 0)
     is_full = 100 * (length + 1 + next_word) >= _FULL_PERCENT * width
-    return _Breaks(ends_block, ops.tail(strings, _SENTENCE_END) > 0, is_continued, is_full)
+
+    is_abbreviated = (ops.tail(strings, _ABBREVIATED_END) > 0) & ~ends_block
+    ends_sentence = (ops.tail(strings, _SENTENCE_END) > 0) & ~is_abbreviated
+    return _Breaks(ends_block, ends_sentence, is_continued, is_full)
 
 
 def _wraps(lines: Array, breaks: _Breaks, ops: Operations) -> Array:
@@ -97,8 +102,14 @@ def _wraps(lines: Array, breaks: _Breaks, ops: Operations) -> Array:
         + ops.as_count(ops.contains(lines, _INNER_SENTENCE_END) & ~breaks.ends_sentence)
         + ops.as_count(breaks.ends_block & breaks.ends_sentence)
     )
-    signs_of_list = is_inner & ~in_mid_sentence & (breaks.ends_sentence | ~breaks.is_full)
-    is_prose = ops.run_sums(signs_of_prose - ops.as_count(signs_of_list), starts_block) > 0
+    # Only wrapping explains a full line with no period. One with a period may as well be an item.
+    is_unexplained = is_inner & ~in_mid_sentence
+    stop_short = ops.run_sums(
+        is_unexplained & ~breaks.is_full & ~breaks.ends_sentence, starts_block
+    )
+    stop_at_period = ops.run_sums(is_unexplained & breaks.ends_sentence, starts_block)
+    signs_of_list = stop_short + stop_at_period * ops.as_count(breaks.ends_sentence)
+    is_prose = ops.run_sums(signs_of_prose, starts_block) > signs_of_list
     return breaks.is_continued | (is_inner & breaks.is_full & is_prose)
 
 

@@ -7,34 +7,11 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from triplekit.text.layout import CLOSER, find_paragraphs
+from triplekit.text.english import ABBREVIATIONS, BACK_WORDS, OPENERS, PRONOUNS, TITLES
+from triplekit.text.layout import CLOSER, WORD_START, find_paragraphs
 from triplekit.text.markup import plain_texts
-from triplekit.text.operations import NUMPY, SPACE, Array, Operations, any_of, as_strings
+from triplekit.text.operations import NUMPY, SPACE, Array, Operations, as_strings
 
-# These stand before a name or a number, and so never end a sentence.
-_TITLES = any_of(r"""
-    Mr Mrs Ms Mx Messrs Mme Mlle Dr Drs Prof Profs Rev Fr Msgr Hon Pres Gov Govs Sen Sens Rep Reps
-    Amb Atty Gen Lt Col Maj Capt Cmdr Adm Sgt Cpl Pvt Brig Det Insp Supt Ft Mt Ste vs v cf viz
-    e\.g i\.e
-""")
-# These may end one, and do if a word follows that usually opens a sentence.
-_ABBREVIATIONS = any_of(r"""
-    Inc Corp Co Cos Ltd Bros Assn Dept Univ Inst Jr Sr Esq St Sts Pt Ave Blvd Rd No Nos Nr Vol Vols
-    Fig Figs Eq Eqs Ref Refs Sec Ch Art Ed Eds Op no vol fig pp ed eds etc al approx ca est sp spp
-    var Jan Feb Mar Apr Aug Sep Sept Oct Nov Dec Ala Ariz Ark Calif Colo Conn Del Fla Ga Ill Ind Kan
-    Kans Ky La Md Mass Mich Minn Miss Mo Mont Neb Nev Okla Ore Pa Tenn Tex Va Vt Wash Wis Wyo Ph
-    Ph\.D [a-z](?:\.[a-z])*
-""")
-_OPENERS = any_of("""
-    The This That These Those There Then A An I We You He She It They His Her Its Their Our My In On
-    At As By For From With After Before During Since Until When While If Although But And Yet So
-    However Meanwhile Later Today Now Both Neither Some Many Most All Each Who What Why How Where Mr
-    Mrs Ms Dr
-""")
-_PRONOUNS = any_of("he she they it his her their its him them there both")
-_BACK_WORDS = any_of("He She They It His Her Their Its There Both This That These")
-
-_WORD_START = r"(?:^|[^\p{L}\p{M}\p{N}&'’])"
 _WORD_END = r"(?:$|[^\p{L}\p{M}.])"
 _OPENING_MARKS = rf"(?:[\p{{Ps}}\p{{Pi}}\"'`]|{SPACE})*"
 # Text that comes as tokens has spaces before its closing marks.
@@ -44,13 +21,13 @@ _STOP_WITHOUT_SPACE = f"[。！？｡।॥؟۔։።]+[\\p{{Pe}}\\p{{Pf}}]*{SPAC
 _CELL_END = " \\| +"
 _POSSIBLE_END = f"{_STOP}|{_STOP_WITHOUT_SPACE}|{_CELL_END}"
 
-_AFTER_TITLE = rf"{_WORD_START}{_TITLES}{SPACE}?\.{SPACE}+"
-_AFTER_INITIAL = rf"{_WORD_START}(?:\p{{Lu}}|St){SPACE}?\.(?:{SPACE}+;)?{SPACE}+"
-_AFTER_ABBREVIATION = rf"{_WORD_START}{_ABBREVIATIONS}\.(?:{SPACE}+;)?{SPACE}+"
+_AFTER_TITLE = rf"{WORD_START}{TITLES}{SPACE}?\.{SPACE}+"
+_AFTER_INITIAL = rf"{WORD_START}(?:\p{{Lu}}|St){SPACE}?\.(?:{SPACE}+;)?{SPACE}+"
+_AFTER_ABBREVIATION = rf"{WORD_START}{ABBREVIATIONS}\.(?:{SPACE}+;)?{SPACE}+"
 _REFERS_BACK = (
-    f"{_OPENING_MARKS}(?:{_BACK_WORDS}{_WORD_END}"
+    f"{_OPENING_MARKS}(?:{BACK_WORDS}{_WORD_END}"
     f"|The{SPACE}+\\p{{Ll}}+{SPACE}+\\p{{Ll}}+{SPACE}+\\p{{Ll}}"
-    f"|(?:{_OPENERS}|\\p{{Lu}}\\p{{Ll}}+{SPACE}?,)[^\\p{{Lu}}]*{SPACE}{_PRONOUNS}{_WORD_END}"
+    f"|(?:{OPENERS}|\\p{{Lu}}\\p{{Ll}}+{SPACE}?,)[^\\p{{Lu}}]*{SPACE}{PRONOUNS}{_WORD_END}"
     f"|[^,]*,{SPACE}+(?:he|she|they){_WORD_END})"
 )
 _EDGE = f"(?:{SPACE}|\\|)+"
@@ -84,7 +61,10 @@ class Piece(NamedTuple):
 
 
 def split_sentences(text: str) -> Iterator[Piece]:
-    """The sentences of a text. Only white space, markup and list markers lie outside them."""
+    """The sentences of a text. Only white space, markup and list markers lie outside them.
+
+    A call takes about 0.2 ms however short the text is, so give many texts to `split_texts`.
+    """
     (pieces,) = split_texts([text])
     return iter(pieces)
 
@@ -143,7 +123,7 @@ def _starts_sentence(parts: Array, ops: Operations) -> Array:
         return ops.head(parts, pattern) > 0
 
     is_in_doubt = follows(_AFTER_INITIAL) | follows(_AFTER_ABBREVIATION)
-    has_opener = begins_with(f"{_OPENING_MARKS}{_OPENERS}{_WORD_END}")
+    has_opener = begins_with(f"{_OPENING_MARKS}{OPENERS}{_WORD_END}")
     # Text that is written without capitals starts its sentences without them too.
     follows_capitals = ops.previous(ops.contains(parts, r"\p{Lu}"), True)
     goes_on = begins_with(f"{_OPENING_MARKS}\\p{{Ll}}") & follows_capitals

@@ -129,7 +129,8 @@ def _renamed(example: Example, name: Name, other: Name) -> Example:
         if tuple(token_ids[start : start + size]) == name
     ]
     mentions = {(start, start + size - 1) for start in starts}
-    spans = mentions | {(first, last) for first, last, _ in example.entities}
+    spans = mentions | {span for span, _ in _roles(example)}
+    spans |= {(first, last) for first, last, _ in example.entities}
     if any(
         span != own and span[0] <= own[1] and own[0] <= span[1]
         for span in spans
