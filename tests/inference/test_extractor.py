@@ -82,7 +82,7 @@ def test_a_window_that_meets_a_limit_is_read_again_in_parts(name_finder, caplog)
 
 
 def test_a_limit_that_parts_cannot_avoid_is_warned_of(name_finder, caplog):
-    name_finder.extract(["Ann", "Ann for " * 40])
+    name_finder.extract(["Ann", "Ann for " * 30])
     assert [record.getMessage()[:9] for record in caplog.records] == ["In text 2"]
 
 
@@ -108,7 +108,7 @@ def test_empty_input(extractor):
     ("texts", "message"),
     [
         ("Tom", "list of texts"),
-        (["Tom", None], "Text 2 is of type NoneType"),
+        (["Tom", None], "Text 2 is missing"),
         (["\ud83c"], "surrogate"),
     ],
 )
