@@ -102,8 +102,9 @@ def test_a_file_that_is_cut_short_does_not_end_the_job(predict, corpus, docs):
         (["-", "-"], "only once"),
         (["--text", "\udce9"], "not UTF-8"),
         (["docs", "--out", "empty"], "this is a folder"),
-        *((["docs", "--out", f"out.{end}"], "JSON Lines") for end in ("parquet", "csv", "xlsx")),
-        (["docs", "--out", "run/config.json", "--overwrite"], "would replace the input"),
+        (["docs", "--out", "out.xlsx"], ".jsonl, .csv or .parquet"),
+        (["docs", "--out", "out.parquet.gz"], "Parquet, not .gz"),
+        (["docs", "--out", "model.jsonl", "--overwrite"], "would replace the input"),
         (["docs", "--out", "docs/b.jsonl", "--overwrite"], "would replace the input"),
         (["docs/b.jsonl", "--out", "link.jsonl", "--overwrite"], "would replace the input"),
         (["x.rejects.jsonl", "--out", "x.jsonl", "--overwrite"], "would replace the input"),
@@ -112,6 +113,7 @@ def test_a_file_that_is_cut_short_does_not_end_the_job(predict, corpus, docs):
 def test_a_mistake_is_found_before_the_model_loads(words, message, predict, run, docs):
     Path("empty").mkdir()
     Path("link.jsonl").hardlink_to("docs/b.jsonl")
+    Path("model.jsonl").hardlink_to("run/config.json")
     Path("x.rejects.jsonl").hardlink_to("docs/b.jsonl")
     status, out, messages = predict(*words, piped=b"")
     assert (status, out) == (1, "") and message in messages

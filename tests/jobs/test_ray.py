@@ -161,7 +161,7 @@ def test_a_failed_job_resumes_and_a_node_that_joins_later_gets_work(
         (["--text", "A", "--out", "shards"], "files and folders"),
         (["in.jsonl", "--out", "notes", "--overwrite"], "holds other files"),
         (["in.jsonl", "--out", "notes/mine"], "is a file"),
-        (["in.jsonl", "--out", "x.csv"], "not a .csv file"),
+        (["in.jsonl", "--out", "x.tsv"], "not a .tsv file"),
         (["in.jsonl", "--out", "x.parquet", "--shard-format", "jsonl"], "not a .parquet file"),
         (["in.jsonl", "--out", "old"], "exists already"),
         (["old", "--out", "old", "--overwrite"], "would replace the input"),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from triplekit.cli.options import add_run_arguments
 from triplekit.errors import InputError
-from triplekit.files import STANDARD_OUTPUT, is_stream, open_for_writing
+from triplekit.files import STANDARD_OUTPUT, content_suffix, is_stream, open_for_writing
 from triplekit.outputs import output_path
 
 SOME_REJECTED = 3  # 1 is a job that stopped, and 2 a mistake in the flags.
@@ -32,14 +32,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out",
         default="-",
         metavar="FILE",
-        help="the .jsonl or .jsonl.gz to write (default: standard output)",
+        help="records as .jsonl, or a flat table as .csv or .parquet (default: standard output)",
     )
     existing = parser.add_mutually_exclusive_group()
     existing.add_argument(
         "--resume", action="store_true", help="carry on with the job that writes --out"
     )
     existing.add_argument("--overwrite", action="store_true", help="replace --out, finished or not")
-    ray = parser.add_argument_group("on Ray, where --out is a folder of shards")
+    ray = parser.add_argument_group("on Ray, where --out is a folder of shards, or a .csv")
     ray.add_argument(
         "--ray",
         nargs="?",
@@ -95,7 +95,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _shard_format(arguments: argparse.Namespace, out: Path) -> str | None:
-    if not arguments.ray:
+    is_table = content_suffix(out) == ".csv" and not arguments.shard_format
+    if is_table or not arguments.ray:
         return None
     implied = "parquet" if out.suffix.lower() == ".parquet" else "jsonl"
     return arguments.shard_format or implied

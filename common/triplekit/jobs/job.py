@@ -8,6 +8,7 @@ from triplekit.errors import InputError
 from triplekit.inference.extractor import Extractor
 from triplekit.jobs.chunks import Chunk, predict_chunk
 from triplekit.jobs.inputs import Group, chunks_of
+from triplekit.jobs.layouts import Layout
 from triplekit.jobs.parts import Parts, Receipt
 from triplekit.jobs.predictor import Predictor
 
@@ -34,12 +35,14 @@ class Job:
     Args:
         predictor: What extracts the triples.
         parts: Where the results go.
+        layout: Their form.
         done: The chunks that were done at the start, by name. It does not grow,
             because Ray needs a task that is tried again to yield the same chunks.
     """
 
     predictor: Predictor
     parts: Parts
+    layout: Layout
     done: dict[str, Done]
 
     def pending(self, groups: Iterable[Group]) -> Iterator[Chunk]:
@@ -68,5 +71,5 @@ class Job:
     def process(self, extractor: Extractor, chunk: Chunk) -> Receipt:
         """Writes a chunk's part. The chunk is done once the receipt has been confirmed."""
         records, notes = predict_chunk(extractor, self.predictor.threshold, chunk)
-        size = self.parts.write(chunk.name, records)
+        size = self.parts.write(chunk.name, self.layout.encode(records))
         return Receipt(chunk.name, chunk.digest(), size, notes, chunk.is_last)

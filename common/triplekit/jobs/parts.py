@@ -6,15 +6,13 @@ A part's name follows from the input alone, so writing it twice does no harm.
 import json
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from triplekit.data.sources import Rejected
-from triplekit.data.writing import json_pieces
 from triplekit.files import atomic_path, compressed, write_json
 from triplekit.jobs.chunks import Notes, Tally
-from triplekit.records import Record
 
 SHARD_NAME = re.compile(r"part-\d+-\d+\.(jsonl|parquet)")
 
@@ -48,16 +46,11 @@ class Parts:
     def path(self, name: str) -> Path:
         return self.folder / f"{name}{self.suffix}"
 
-    def write(self, name: str, records: Sequence[Record]) -> int:
-        """Writes a chunk's part, and returns its size."""
+    def write(self, name: str, content: bytes) -> int:
+        """Writes a chunk's part, compressed if the suffix says so, and returns its size."""
         path = self.path(name)
         with atomic_path(path) as draft:
-            if self.suffix == ".parquet":
-                _write_parquet(draft, records)
-            else:
-                pieces = (piece.encode() for record in records for piece in json_pieces(record))
-                draft.write_bytes(compressed(b"".join(pieces), path))
-            return draft.stat().st_size
+            return draft.write_bytes(compressed(content, path))
 
     def confirm(self, receipt: Receipt) -> None:
         write_json(self.folder / f"{receipt.name}.receipt", asdict(receipt))
@@ -73,9 +66,11 @@ class Parts:
             if is_whole:
                 yield receipt
 
-    def join_into(self, path: Path) -> None:
+    def join_into(self, path: Path, header: bytes = b"") -> None:
         """Writes the parts as one file."""
         with path.open("wb") as whole:
+            if header:
+                whole.write(compressed(header, path))
             for receipt in self.receipts():
                 with self.path(receipt.name).open("rb") as part:
                     shutil.copyfileobj(part, whole)
@@ -104,28 +99,3 @@ def _read_receipt(path: Path) -> Receipt:
     notes = fields.pop("notes")
     rejected = [Rejected(**each) for each in notes["rejected"]]
     return Receipt(**fields, notes=Notes(Tally(**notes["tally"]), rejected, notes["incomplete"]))
-
-
-def _write_parquet(path: Path, records: Sequence[Record]) -> None:
-    import pyarrow as pa
-    import pyarrow.parquet
-
-    text = pa.string()
-    entity = pa.struct({"text": text, "start": pa.int64(), "end": pa.int64(), "type": text})
-    triple = pa.struct(
-        {"subject": entity, "relation": text, "object": entity, "score": pa.float64()}
-    )
-    schema = pa.schema(
-        {
-            "id": text,
-            "text": text,
-            "pages": pa.list_(pa.int64()),
-            "entities": pa.list_(entity),
-            "triples": pa.list_(triple),
-        }
-    )
-    rows = [record.to_json() for record in records]
-    for row in rows:
-        if "id" in row:
-            row["id"] = str(row["id"])
-    pyarrow.parquet.write_table(pa.Table.from_pylist(rows, schema), path)

@@ -10,15 +10,16 @@ from typing import IO
 
 from triplekit.data.writing import json_pieces
 from triplekit.errors import TriplekitError
-from triplekit.files import COMPRESSIONS, Draft
+from triplekit.files import Draft
 from triplekit.jobs.chunks import Chunk, Tally, predict_chunk
 from triplekit.jobs.inputs import Inputs
 from triplekit.jobs.job import Done, InputChanged, Job
-from triplekit.jobs.parts import SHARD_NAME, Parts, Receipt
+from triplekit.jobs.layouts import Layout, choose_layout
+from triplekit.jobs.parts import Parts, Receipt
 from triplekit.jobs.predictor import Predictor
 from triplekit.jobs.reporting import Reporter
 from triplekit.jobs.workspace import State, Workspace, fingerprint
-from triplekit.outputs import JSON_LINES, FolderKind, Kind, claimed
+from triplekit.outputs import JSON_LINES, claimed
 
 logger = logging.getLogger(__name__)
 
@@ -62,18 +63,18 @@ def predict_to_output(
     Args:
         predictor: What extracts the triples.
         inputs: The texts.
-        out: The file of JSON Lines, or the folder of shards.
+        out: The file of records, the flat table, or the folder of shards.
         runner: What works through the chunks.
         shard_format: "jsonl" or "parquet" for a folder of shards, and None for one file.
         resume: Whether to carry on with the job that writes `out`, if there is one.
         overwrite: Whether `out`, finished or not, may be replaced.
     """
     workspace = Workspace(out)
-    kind, suffix = _kind_and_suffix(out, shard_format)
-    parts = Parts(workspace.parts_folder, suffix)
+    layout = choose_layout(out, shard_format)
+    parts = Parts(workspace.parts_folder, layout.suffix)
     sources = [*inputs.paths, *predictor.files]
     with (
-        claimed(out, kind, sources) as draft,
+        claimed(out, layout.kind, sources) as draft,
         claimed(workspace.rejects, JSON_LINES, sources) as rejects_draft,
         _advising_to_resume(out),
     ):
@@ -91,7 +92,7 @@ def predict_to_output(
             done, tally = _done_so_far(parts) if saved else ({}, Tally())
             if saved:
                 logger.info("Resuming after %s records.", f"{tally.records:,}")
-            with runner(Job(predictor, parts, done), inputs) as receipts:
+            with runner(Job(predictor, parts, layout, done), inputs) as receipts:
                 if not saved:
                     workspace.start(state)
                 parts.folder.mkdir(mode=0o700, exist_ok=True)  # The output may be private.
@@ -99,21 +100,11 @@ def predict_to_output(
                 for receipt in reporter.over(receipts):
                     parts.confirm(receipt)
                     reporter.add(receipt.notes)
-            _assemble(parts, reporter.tally, state, draft, rejects_draft)
-            kind.check(out)
+            _assemble(parts, layout, reporter.tally, state, draft, rejects_draft)
+            layout.kind.check(out)
             _publish(workspace, state, draft, rejects_draft)
         workspace.remove_parts()
     return reporter.finish()
-
-
-def _kind_and_suffix(out: Path, shard_format: str | None) -> tuple[Kind, str]:
-    """The kind of the output, and the suffix of its parts."""
-    if shard_format:
-        suffix = f".{shard_format}"
-        return FolderKind("the output of --ray", SHARD_NAME.fullmatch, (suffix,)), suffix
-    if out.suffix.lower() in COMPRESSIONS:
-        return JSON_LINES, f".jsonl{out.suffix}"
-    return JSON_LINES, ".jsonl"
 
 
 def _done_so_far(parts: Parts) -> tuple[dict[str, Done], Tally]:
@@ -126,12 +117,14 @@ def _done_so_far(parts: Parts) -> tuple[dict[str, Done], Tally]:
     return done, tally
 
 
-def _assemble(parts: Parts, tally: Tally, state: State, draft: Draft, rejects_draft: Draft) -> None:
+def _assemble(
+    parts: Parts, layout: Layout, tally: Tally, state: State, draft: Draft, rejects_draft: Draft
+) -> None:
     """Writes the output and the rejects as drafts, and notes them in the state."""
-    if draft.path.is_dir():
-        parts.link_into(draft.path)
+    if layout.join:
+        layout.join(parts, draft.path)
     else:
-        parts.join_into(draft.path)
+        parts.link_into(draft.path)
     parts.write_rejects(rejects_draft.path)
     done, state.tally = _done_so_far(parts)
     if state.tally != tally:
