@@ -95,6 +95,24 @@ def test_aliases_work_in_the_texts_and_in_the_table():
     assert [entity["id"] for entity in record["entities"]] == ["Ann Lee", "Rome", "Ann Lee"]
 
 
+def test_an_alias_of_an_alias_and_a_circle():
+    (record,) = labelled(
+        "Annie lives in Roma.",
+        aliases="Annie,Ann\nAnn,Ann Lee\nAnn Lee,Ann Lee\nRoma,Rome\nRome,Roma\n",
+    )
+    assert triples_of(record) == [("Annie", "residence", "Roma")]
+
+
+def test_a_text_stays_tokenized_only_if_its_names_are_whole_tokens():
+    texts = ["Tom met Eve", "Tom met Eve."]
+    lines = [json.dumps({"text": text, "tokenized": True, "pages": [0, 4]}) for text in texts]
+    Path("texts.jsonl").write_text("\n".join(lines))
+    Path("facts.csv").write_text(FACTS)
+    assert label("texts.jsonl", "labels.jsonl", facts="facts.csv").triples == 2
+    assert [record.get("tokenized") for record in read_lines()] == [True, None]
+    assert read_lines()[0]["pages"] == [0, 4]
+
+
 def test_the_report_counts_relations_and_names_the_facts_that_matched_nothing(capsys):
     write_texts("Ann Lee is in Rome.", "Tom left. Eve came.", "Rome has Ann Lee.")
     Path("facts.csv").write_text(FACTS + "Bo,boss,Eve\nBo,boss,Al\n")

@@ -58,7 +58,7 @@ def test_an_unfinished_job_needs_resume_and_its_own_model_and_schema(run, server
     assert "--llm was tiny and is now huge" in capsys.readouterr().err
     Path("other.json").write_text('{"spouse": "They are married."}')
     assert run("--resume", "--schema", "other.json") == 1
-    assert "the schema changed" in capsys.readouterr().err
+    assert "the schema or the prompt changed" in capsys.readouterr().err
     assert server.texts == TEXTS[:3]
 
 

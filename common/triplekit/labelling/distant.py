@@ -30,10 +30,11 @@ class FactLabeller:
         self._unmatched: dict[Fact, None] = {}  # A set that keeps the table's order.
         self._names_seen: set[str] = set()
 
-        for alias, name in aliases.items():
-            for spelling in (name, alias):
-                self._matcher.add(spelling, name)
-                self._name_by_key[name_key(spelling)] = name
+        for spelling in [*aliases, *aliases.values()]:
+            name = _final_name(spelling, aliases)
+            self._matcher.add(spelling, name)
+            self._name_by_spelling[spelling] = name
+            self._name_by_key[name_key(spelling)] = name
         for fact in facts:
             self._add(fact)
 
@@ -106,6 +107,17 @@ class FactLabeller:
                 for relation in objects[object_]:
                     self._unmatched.pop(Fact(subject, relation, object_), None)
                     yield *pair, relation
+
+
+def _final_name(spelling: str, aliases: Mapping[str, str]) -> str:
+    """A name may be an alias in its turn. Names that form a circle all stand for one of them."""
+    passed: dict[str, int] = {}
+    while spelling in aliases:
+        if spelling in passed:
+            return min(list(passed)[passed[spelling] :])
+        passed[spelling] = len(passed)
+        spelling = aliases[spelling]
+    return spelling
 
 
 def _entity(text: str, match: Match) -> Entity:

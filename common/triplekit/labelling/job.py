@@ -87,7 +87,7 @@ def label(
             "There is no default address"
         )
     if importlib.util.find_spec("openai") is None:
-        raise InputError('--llm needs its client. Install it with: pip install "triplekit[llm]"')
+        raise InputError('--llm needs its client. In the checkout, run: pip install ".[llm]"')
     from triplekit.labelling.with_llm import label_with_llm
 
     return label_with_llm(

@@ -38,7 +38,7 @@ _WORD = regex.compile(
     regex.VERBOSE | regex.V1,
 )
 _NOT_SPELLING = regex.compile(rf"[\-\u2010]?{_LINE_BREAK}|\p{{Cf}}|\p{{Variation_Selector}}")
-_PLAIN_PUNCTUATION = str.maketrans("‘’ʼ“”‐‒–—−", "'''\"\"-----")
+_PLAIN_PUNCTUATION = str.maketrans("‘’“”‐‒–—−", "''\"\"-----")
 _LONGEST_ACRONYM = 3  # "US" and "WHO" are not "Us" and "Who", but "NATO" is "Nato".
 
 
@@ -125,8 +125,8 @@ def _words_of(spelling: str) -> list[str]:
 
 
 def _folded(word: str) -> str:
-    if word.isascii() and word.isalnum():
-        return word.lower()
+    if word.isalnum():  # Most words, which need none of the steps below.
+        return unicodedata.normalize("NFKC", word).casefold()
     plain = unicodedata.normalize("NFKC", _NOT_SPELLING.sub("", word))
     return plain.translate(_PLAIN_PUNCTUATION).casefold()
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +15,7 @@ from triplekit.jobs.reporting import Reporter
 from triplekit.jobs.workspace import State, Workspace, fingerprint
 from triplekit.labelling.report import Report
 from triplekit.outputs import JSON_LINES, claimed
+from triplekit.records import Record
 
 
 @dataclass(frozen=True)
@@ -101,4 +102,14 @@ def write_items(
         else:
             report.add(item)
             reporter.add(Notes(Tally(records=1, triples=len(item.triples)), [], []))
-            file.writelines(json_pieces(item))
+            file.writelines(json_pieces(_truly_marked(item)))
+
+
+def _truly_marked(record: Record) -> Record:
+    """A record is "tokenized" only if its entities are whole tokens. "Oslo-based" may hold one."""
+    if not record.is_tokenized:
+        return record
+    padded = f" {record.text} "
+    spans = (mention.span for mention in record.mentions())
+    are_whole = all(padded[start] == padded[end + 1] == " " for start, end in spans)
+    return replace(record, is_tokenized=are_whole)

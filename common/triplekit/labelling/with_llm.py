@@ -59,7 +59,7 @@ def label_with_llm(
     if is_stream(out):
         raise InputError("--llm saves the replies beside its output. Name a file with --out")
     prompt = Prompt(model, read_schema(schema))
-    identity = {"--llm": model, "schema": digest(prompt.instructions)}
+    identity = {"--llm": model, "schema or the prompt": digest(prompt.instructions)}
     report = Report(relations=Counter(dict.fromkeys(prompt.relations, 0)))
     with ExitStack() as stack:
         with _advising_to_keep_replies(out):
@@ -80,10 +80,12 @@ def label_with_llm(
             asker = Asker(chat, prompt, options, journal)
             asker.ask_all(_each_once(items, prompt, unsent), len(unsent), concurrency)
 
-        reporter = output.write(_answered(items, prompt, journal, report.dropped), report)
+        output.write(_answered(items, prompt, journal, report.dropped), report)
         output.publish()
-    reporter.finish()
-    logger.info("These texts are model-labelled, by %s. Check a sample before you train.", model)
+    logger.info("%s is model-labelled, by %s. Check a sample before you train.", out, model)
+    if report.rejected:
+        rejects = output.workspace.rejects
+        logger.warning("Rejects: %s. %s gives each reason.", f"{report.rejected:,}", rejects)
     return report
 
 
