@@ -189,9 +189,19 @@ def test_the_jobs_own_files_may_lie_among_the_texts():
     Path("a.txt").write_text("Ann Lee is in Rome.")
     Path("facts.csv").write_text(FACTS)
     for _ in range(2):
-        report = label(".", "labels.jsonl", facts="facts.csv", unmatched="u.jsonl", overwrite=True)
+        report = label(".", "labels.jsonl", facts="facts.csv", overwrite=True)
         assert report.rejected == 0
         assert [record["id"] for record in read_lines()] == ["a.txt"]
+
+
+@pytest.mark.parametrize("option", ["out", "unmatched"])
+def test_no_output_replaces_a_text_in_a_folder(option):
+    write_texts("Tom and Eve")
+    Path("a.txt").write_text("Ann Lee is in Rome.")
+    Path("facts.csv").write_text(FACTS)
+    outputs = {"out": "labels.jsonl", option: "texts.jsonl"}
+    with pytest.raises(InputError, match="would replace the input"):
+        label(".", facts="facts.csv", overwrite=True, **outputs)
 
 
 def test_a_bad_record_is_a_reject():

@@ -63,8 +63,7 @@ def label(
         sources = [sources]
     if (facts is None) == (llm is None):
         raise InputError("give either --facts TABLE or --llm MODEL")
-    listing = None if unmatched is None else output_path(unmatched)
-    inputs = _find_texts(sources, column, out, [facts, aliases, schema, listing])
+    inputs = _find_texts(sources, column, out, [facts, aliases, schema])
 
     if facts is not None:
         _refuse_flags_of(
@@ -77,6 +76,7 @@ def label(
             dry_run=dry_run,
             resume=resume,
         )
+        listing = None if unmatched is None else output_path(unmatched)
         alias_table = None if aliases is None else Path(aliases)
         return label_with_facts(inputs, out, Path(facts), alias_table, listing, overwrite=overwrite)
 
@@ -107,7 +107,7 @@ def label(
 def _find_texts(
     sources: Sequence[PathLike], column: str | None, out: Path, others: list[PathLike | None]
 ) -> Inputs:
-    """The job's `others` files may lie in a folder of texts, and are no texts."""
+    """The job's `others`, its tables and its schema, may lie in a folder of texts."""
     names = [os.fspath(source) for source in sources]
     inputs = find_inputs(names, [], column, to_standard_output=out == STANDARD_OUTPUT)
     own = {Path(path).resolve() for path in others if path}
