@@ -50,7 +50,7 @@ def test_many_sentences_leave_almost_no_padding_and_one_gets_a_small_shape():
     layouts = [batch.layout for _, batch in make_batches(numbered(lengths), shapes)]
     assert lengths.sum() / sum(layout.size for layout in layouts) > 0.97
     ((_, alone),) = make_batches(numbered([20]), shapes)
-    assert alone.layout.shape == (1, 32)
+    assert alone.layout.shape == (1, 40)
 
 
 @pytest.mark.parametrize("backbone", BACKBONES)
@@ -68,3 +68,29 @@ def test_the_saved_model_packs_as_python_does(backbone):
         assert (found.token_ids[:, 0] // 1000).numpy().tolist() == found.members.numpy().tolist()
         seen += found.members.numpy().tolist()
     assert sorted(seen) == list(range(40))
+
+
+@pytest.mark.parametrize("count", [0, 1, 40])
+def test_the_saved_model_reads_each_window_once_with_its_own_tokens(count):
+    lengths = np.random.default_rng(0).choice([3, 20, 64, 200], count).tolist()
+    lengths.append(0)  # A window that is not to be read.
+    windows = tf.ragged.constant(numbered(lengths), tf.int32)
+    shapes = Shapes.of(BACKBONES[0], 256, on_gpu=False)
+    specs = dict.fromkeys(("member", "owner"), tf.TensorSpec((None,), tf.int32))
+
+    def read(batch):
+        return {"member": batch.members, "owner": batch.token_ids[:, 0] // 1000}
+
+    @tf.function(autograph=False)
+    def read_all():
+        return GraphPacker(windows, tf.constant(lengths), 256, shapes, shapes).read_all(read, specs)
+
+    found = read_all()
+    assert sorted(found["member"].numpy()) == list(range(count))
+    np.testing.assert_array_equal(found["owner"], found["member"])
+
+
+def test_a_long_sentence_alone_does_not_get_the_widest_shape():
+    shapes = Shapes.of(BACKBONES[0], 256, on_gpu=False)
+    ((_, alone),) = make_batches(numbered([75]), shapes)
+    assert alone.layout.shape == (1, 80)

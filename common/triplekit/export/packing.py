@@ -1,10 +1,14 @@
 """`inference/batching.py` in TensorFlow operations, since a SavedModel can run no Python."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import tensorflow as tf
 
+from triplekit.inference.batching import BATCHES_IN_FLIGHT
 from triplekit.inference.shapes import Shapes
+
+Columns = dict[str, tf.Tensor]
 
 
 class GraphBatch(NamedTuple):
@@ -40,6 +44,58 @@ class GraphPacker:
         self._by_length = tf.argsort(lengths, stable=True)
         self.all_waiting = tf.math.bincount(lengths, minlength=max_length + 1)
         self._firsts = tf.cumsum(self.all_waiting, exclusive=True)  # In `_by_length`.
+
+    def read_all(
+        self, read: Callable[[GraphBatch], Columns], specs: dict[str, tf.TensorSpec]
+    ) -> Columns:
+        """Calls `read` on every batch, several at a time, and joins its results end to end.
+
+        A loop that reads variables runs its iterations one after another, whatever its
+        `parallel_iterations`. So the batches are dealt out to several loops, which run at once.
+
+        Args:
+            read: The network, on one batch.
+            specs: What `read` returns. The first dimension of each is unknown.
+        """
+        states = self._states()
+        shares = [states[first::BATCHES_IN_FLIGHT] for first in range(BATCHES_IN_FLIGHT)]
+        parts = [self._read_in_turn(share, read, specs) for share in shares]
+        return {name: tf.concat([part[name] for part in parts], axis=0) for name in specs}
+
+    def _states(self) -> tf.Tensor:
+        """[batches, max_length + 1]: what is waiting before each batch."""
+
+        def is_unfinished(waiting: tf.Tensor, states: tf.TensorArray) -> tf.Tensor:
+            return self.longest(waiting) > 0
+
+        def skip_batch(waiting: tf.Tensor, states: tf.TensorArray) -> tuple:
+            _, left = self.next_batch(waiting)
+            return left, states.write(states.size(), waiting)
+
+        empty = tf.TensorArray(tf.int32, 0, dynamic_size=True, element_shape=self._lengths.shape)
+        _, states = tf.while_loop(is_unfinished, skip_batch, (self.all_waiting, empty))
+        return states.stack()
+
+    def _read_in_turn(
+        self,
+        states: tf.Tensor,
+        read: Callable[[GraphBatch], Columns],
+        specs: dict[str, tf.TensorSpec],
+    ) -> Columns:
+        count = tf.shape(states)[0]
+
+        def read_batch(number: tf.Tensor, found: dict[str, tf.TensorArray]) -> tuple:
+            batch, _ = self.next_batch(states[number])
+            results = read(batch)
+            found = {name: each.write(number, results[name]) for name, each in found.items()}
+            return number + 1, found
+
+        empty = {
+            name: tf.TensorArray(spec.dtype, count, infer_shape=False, element_shape=spec.shape)
+            for name, spec in specs.items()
+        }
+        _, found = tf.while_loop(lambda number, _: number < count, read_batch, (0, empty))
+        return {name: each.concat() for name, each in found.items()}
 
     def longest(self, waiting: tf.Tensor, room: tf.Tensor | int = tf.int32.max) -> tf.Tensor:
         """The length of the longest waiting window that fits in `room`, or 0."""

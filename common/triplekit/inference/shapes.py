@@ -39,7 +39,7 @@ class Shapes:
             sizes = [(1, 64), (16, 128), (128, 128), (max(1, 8192 // max_length), max_length)]
             overhead = 4096
         elif backbone["hidden_dim"] >= _WIDE_BACKBONE:
-            sizes = [(1, 32), (1, 64), (4, 128), (1, max_length)]
+            sizes = [(1, 40), (1, 80), (4, 128), (1, max_length)]
             overhead = 32
         else:
             sizes = [(1, 64), (2, 128), (8, 128), (2, max_length)]
