@@ -9,6 +9,7 @@ python benchmarks/pipelines.py RUN FILE [--texts 1000] [--join 1] [--rounds 7]
 import argparse
 import asyncio
 import itertools
+import logging
 import statistics
 import sys
 import time
@@ -21,7 +22,6 @@ import spacy
 from langchain_core.documents import Document
 from llama_index.core.schema import TextNode
 from neo4j_graphrag.components.types import TextChunk, TextChunks
-from tabulate import tabulate
 
 import triplekit.integrations.spacy  # A checkout has no entry point.
 from triplekit.data.texts import stream_texts
@@ -61,16 +61,18 @@ def seconds(function, given):
 
 
 def compare(extractor, prepare, adapter, texts, rounds):
-    """Both rates, then the median, lowest and highest share of the extractor's rate."""
+    """The adapter's rate as a share of the extractor's, in words."""
     adapter(prepare(texts))  # XLA compiles each shape at its first use.
     alone = []
     adapted = []
     for _ in range(rounds):
         alone.append(seconds(extractor.extract, texts))
         adapted.append(seconds(adapter, prepare(texts)))
-    rates = [len(texts) / statistics.median(times) for times in (alone, adapted)]
     shares = [100 * first / second for first, second in zip(alone, adapted, strict=True)]
-    return [*rates, statistics.median(shares), min(shares), max(shares)]
+    return (
+        f"{statistics.median(shares):.0f}% ({min(shares):.0f} to {max(shares):.0f}) "
+        f"of {len(texts) / statistics.median(alone):.0f} texts a second"
+    )
 
 
 def main():
@@ -91,15 +93,12 @@ def main():
     extractor = triplekit.Extractor.load(arguments.run, arguments.precision)
     triple_count = sum(map(len, extractor.extract(texts)))
     print(f"{len(texts):,} texts, {triple_count:,} triples")
+    logging.disable(logging.WARNING)  # Each round would repeat those of the line above.
 
-    rows = [
-        [name, *compare(extractor, prepare, adapter, texts, arguments.rounds)]
-        for name, (prepare, adapter) in adapters(
-            extractor, arguments.run, arguments.precision
-        ).items()
-    ]
-    headers = ["adapter", "Extractor, texts/s", "adapter, texts/s", "%", "lowest", "highest"]
-    print(tabulate(rows, headers, tablefmt="github", floatfmt=".0f"))
+    contenders = adapters(extractor, arguments.run, arguments.precision)
+    for name, (prepare, adapter) in contenders.items():
+        summary = compare(extractor, prepare, adapter, texts, arguments.rounds)
+        print(f"{name}: {summary}", flush=True)
 
 
 if __name__ == "__main__":
