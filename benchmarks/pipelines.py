@@ -1,6 +1,8 @@
 """Times each graph pipeline's adapter beside `Extractor.extract`, on the same texts.
 
-The two take turns, and the figure is the median of the pairs' ratios, so that other load cancels.
+"In turns" compares a call of the adapter with a call of the extractor just before it. "Within" is
+the share of the adapter's call that is spent in the extractor, which other load disturbs less.
+Each is the median of the rounds, with the lowest and the highest.
 It needs the extras langchain, llama-index, neo4j-graphrag and spacy.
 
 python benchmarks/pipelines.py RUN FILE [--texts 1000] [--join 1] [--rounds 7]
@@ -14,6 +16,7 @@ import statistics
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT), str(ROOT / "common")]
@@ -23,7 +26,8 @@ from langchain_core.documents import Document
 from llama_index.core.schema import TextNode
 from neo4j_graphrag.components.types import TextChunk, TextChunks
 
-import triplekit.integrations.spacy  # A checkout has no entry point.
+import triplekit.integrations.spacy  # noqa: F401  A checkout has no entry point.
+from triplekit import Extractor
 from triplekit.data.texts import stream_texts
 from triplekit.inference import AUTO
 from triplekit.integrations.langchain import TriplekitGraphTransformer
@@ -31,11 +35,20 @@ from triplekit.integrations.llama_index import TriplekitPathExtractor
 from triplekit.integrations.neo4j_graphrag import TriplekitEntityRelationExtractor
 
 
-def adapters(extractor, run, precision):
+class TimedExtractor(Extractor):
+    def extract(self, texts, threshold=None):
+        start = time.perf_counter()
+        results = super().extract(texts, threshold)
+        self.last_seconds = time.perf_counter() - start
+        return results
+
+
+def adapters(extractor):
     """Each as two functions: one makes the library's input from texts, and the other is timed."""
     graphrag = TriplekitEntityRelationExtractor(extractor)
     nlp = spacy.blank("en")
-    nlp.add_pipe("triplekit", config={"run": run, "precision": precision})
+    with mock.patch.object(Extractor, "load", return_value=extractor):
+        nlp.add_pipe("triplekit", config={"run": ""})
     return {
         "LangChain": (
             lambda texts: list(map(Document, texts)),
@@ -46,7 +59,10 @@ def adapters(extractor, run, precision):
             TriplekitPathExtractor(extractor),
         ),
         "neo4j-graphrag": (text_chunks, lambda chunks: asyncio.run(graphrag.run(chunks))),
-        "spaCy": (list, lambda texts: [doc._.triples for doc in nlp.pipe(texts)]),
+        "spaCy": (
+            list,
+            lambda texts: [doc._.triples for doc in nlp.pipe(texts, batch_size=len(texts))],
+        ),
     }
 
 
@@ -61,18 +77,21 @@ def seconds(function, given):
 
 
 def compare(extractor, prepare, adapter, texts, rounds):
-    """The adapter's rate as a share of the extractor's, in words."""
-    adapter(prepare(texts))  # XLA compiles each shape at its first use.
+    """The adapter's rate as a share of the extractor's, by both methods, in words."""
     alone = []
-    adapted = []
+    in_turns = []
+    within = []
     for _ in range(rounds):
         alone.append(seconds(extractor.extract, texts))
-        adapted.append(seconds(adapter, prepare(texts)))
-    shares = [100 * first / second for first, second in zip(alone, adapted, strict=True)]
-    return (
-        f"{statistics.median(shares):.0f}% ({min(shares):.0f} to {max(shares):.0f}) "
-        f"of {len(texts) / statistics.median(alone):.0f} texts a second"
-    )
+        total = seconds(adapter, prepare(texts))
+        in_turns.append(alone[-1] / total)
+        within.append(extractor.last_seconds / total)
+    rate = len(texts) / statistics.median(alone)
+    return f"in turns {spread(in_turns)}, within {spread(within)}, of {rate:.0f} texts a second"
+
+
+def spread(shares):
+    return f"{statistics.median(shares):.0%} ({min(shares):.0%} to {max(shares):.0%})"
 
 
 def main():
@@ -90,13 +109,12 @@ def main():
     records = itertools.islice(stream_texts([arguments.file]), arguments.texts)
     groups = itertools.batched(records, arguments.join, strict=False)
     texts = [" ".join(record.text for record in group) for group in groups]
-    extractor = triplekit.Extractor.load(arguments.run, arguments.precision)
-    triple_count = sum(map(len, extractor.extract(texts)))
+    extractor = TimedExtractor.load(arguments.run, arguments.precision)
+    triple_count = sum(map(len, extractor.extract(texts)))  # XLA compiles here.
     print(f"{len(texts):,} texts, {triple_count:,} triples")
     logging.disable(logging.WARNING)  # Each round would repeat those of the line above.
 
-    contenders = adapters(extractor, arguments.run, arguments.precision)
-    for name, (prepare, adapter) in contenders.items():
+    for name, (prepare, adapter) in adapters(extractor).items():
         summary = compare(extractor, prepare, adapter, texts, arguments.rounds)
         print(f"{name}: {summary}", flush=True)
 

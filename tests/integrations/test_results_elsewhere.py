@@ -64,8 +64,15 @@ def test_the_shared_form_joins_repeats_and_keeps_types_apart():
     tom = ("Tom", "PER")
     assert twice.graph() == ([ann, tom], [(ann, "spouse", tom, SPOUSE)])
     assert empty.graph() == unrelated.graph() == ([], [])
-    assert [entity.text for entity in unrelated.entities] == ["Eve"]
+    assert [entity.text for entity in unrelated.triples.entities] == ["Eve"]
     assert namesakes.graph()[0] == [("Paris", "PER"), ("Paris", "LOC")]
+
+
+def test_evidence_is_bounded_in_a_text_without_periods():
+    filler = "word " * 1000
+    (facts,) = FactFinder(StandIn()).find([f"{filler}Tom married Ann {filler}"])
+    assert [statement.evidence for statement in facts.statements] == [(5000 - 400, 5015 + 400)]
+    assert FactFinder(StandIn()).find([]) == []
 
 
 @pytest.mark.parametrize(

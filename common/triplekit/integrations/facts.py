@@ -1,18 +1,27 @@
 """The form that every pipeline's adapter maps from: a text's triples, with their evidence."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from triplekit.data.flat import Row, flat_rows
 from triplekit.files import PathLike
+from triplekit.graph.passages import REACH
 from triplekit.inference import checked_threshold
 from triplekit.inference.extractor import Extractor
-from triplekit.records import Entity
+from triplekit.inference.results import Triples
+from triplekit.records import Entity, Span, Triple
+from triplekit.text.sentences import Piece, split_texts
 
 _UNTYPED = "Entity"
-_OFFSETS = ("subject_start", "subject_end", "object_start", "object_end")
+
+
+class Statement(NamedTuple):
+    """A triple, and the part of the text that states it."""
+
+    triple: Triple
+    evidence: Span
 
 
 class Node(NamedTuple):
@@ -34,21 +43,36 @@ class Facts:
     """What was found in one text.
 
     Args:
-        rows: One for each triple, with its sentence.
-        entities: Every mention, in a triple or not.
+        triples: The extractor's result, which has the text and its entities too.
+        statements: One for each triple.
     """
 
-    rows: list[Row]
-    entities: list[Entity]
+    triples: Triples
+    statements: list[Statement]
 
     def graph(self) -> tuple[list[Node], list[Edge]]:
         """Stores keep one edge of a relation between two nodes, so repeats are joined here."""
         repeats = defaultdict(list)
-        for row in self.rows:
-            repeats[_node(row, "subject"), row["relation"], _node(row, "object")].append(row)
-        edges = [Edge(*fact, _properties(rows)) for fact, rows in repeats.items()]
+        for statement in self.statements:
+            triple = statement.triple
+            repeats[_node(triple.subject), triple.relation, _node(triple.object)].append(statement)
+        edges = [Edge(*fact, self._properties(each)) for fact, each in repeats.items()]
         nodes = dict.fromkeys(node for edge in edges for node in (edge.source, edge.target))
         return list(nodes), edges
+
+    def _properties(self, statements: list[Statement]) -> dict[str, Any]:
+        """The lists have one item for each time that the fact is stated, the best first."""
+        statements = sorted(statements, key=lambda each: each.triple.score or 0, reverse=True)
+        triples = [statement.triple for statement in statements]
+        return {
+            "score": triples[0].score,
+            "scores": [triple.score for triple in triples],
+            "evidence": [self.triples.text[start:end] for _, (start, end) in statements],
+            "subject_start": [triple.subject.start for triple in triples],
+            "subject_end": [triple.subject.end for triple in triples],
+            "object_start": [triple.object.start for triple in triples],
+            "object_end": [triple.object.end for triple in triples],
+        }
 
 
 class FactFinder:
@@ -66,21 +90,28 @@ class FactFinder:
     def find(self, texts: Iterable[str]) -> list[Facts]:
         """The texts share batches, so many in one call are quicker than one at a time."""
         results = self.extractor.extract(texts, self.threshold)
-        records = [triples.to_record() for triples in results]
-        return [Facts(list(flat_rows(record)), record.mentions()) for record in records]
+        split = split_texts([triples.text if triples else "" for triples in results])
+        found = []
+        for triples, sentences in zip(results, split, strict=True):
+            statements = [Statement(triple, _evidence(triple, sentences)) for triple in triples]
+            found.append(Facts(triples, statements))
+        return found
 
 
-def _node(row: Row, role: str) -> Node:
-    name = " ".join(row[role].split())  # A name may be broken over two lines.
-    return Node(name, row[f"{role}_type"] or _UNTYPED)
+def _evidence(triple: Triple, sentences: list[Piece]) -> Span:
+    """The sentences that hold both entities. A text without periods is not copied whole."""
+    offsets = [*triple.subject.span, *triple.object.span]
+    start = min(offsets)
+    end = max(offsets)
+    first = bisect_right(sentences, start, key=lambda sentence: sentence.end)
+    stop = bisect_left(sentences, end, key=lambda sentence: sentence.start)
+    if first >= stop:
+        return start, end
+    before = min(start - sentences[first].start, REACH)
+    after = min(sentences[stop - 1].end - end, REACH)
+    return start - max(before, 0), end + max(after, 0)
 
 
-def _properties(rows: list[Row]) -> dict[str, Any]:
-    """The lists have one item for each time that the fact is stated, the best first."""
-    rows = sorted(rows, key=lambda row: row["score"], reverse=True)
-    return {
-        "score": rows[0]["score"],
-        "scores": [row["score"] for row in rows],
-        "evidence": [row["sentence"] for row in rows],
-        **{name: [row[name] for row in rows] for name in _OFFSETS},
-    }
+def _node(entity: Entity) -> Node:
+    name = " ".join(entity.text.split())  # A name may be broken over two lines.
+    return Node(name, entity.type or _UNTYPED)

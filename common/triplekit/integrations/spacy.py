@@ -64,7 +64,7 @@ class TriplekitComponent:
 @Language.factory(
     "triplekit",
     default_config={"precision": AUTO, "threshold": None},
-    assigns=["doc._.triples", "doc._.triple_rows", "doc.spans"],
+    assigns=["doc._.triples", "doc._.triples_json", "doc.spans"],
 )
 def make_component(
     nlp: Language, name: str, run: str, precision: str, threshold: float | None
@@ -73,25 +73,32 @@ def make_component(
 
 
 def _annotate(doc: Doc, facts: Facts) -> None:
-    doc._.triple_rows = facts.rows
-    doc.spans[SPANS_KEY] = [_span(doc, *entity.span, entity.type) for entity in facts.entities]
+    doc._.triples_json = [
+        triple.to_json() | {"evidence": {"start": start, "end": end}}
+        for triple, (start, end) in facts.statements
+    ]
+    mentions = facts.triples.to_record().mentions()
+    doc.spans[SPANS_KEY] = [_span(doc, mention.to_json()) for mention in mentions]
 
 
 def _triples_of(doc: Doc) -> list[SpanTriple]:
-    """Made on each use, since spaCy can save rows with a `Doc`, and cannot save spans in them."""
-    triples = []
-    for row in doc._.triple_rows:
-        subject = _span(doc, row["subject_start"], row["subject_end"], row["subject_type"])
-        object_ = _span(doc, row["object_start"], row["object_end"], row["object_type"])
-        start = row["sentence_start"]
-        evidence = _span(doc, start, start + len(row["sentence"]))
-        triples.append(SpanTriple(subject, row["relation"], object_, row["score"], evidence))
-    return triples
+    """Made on each use, since spaCy can save plain values with a `Doc`, and not spans in them."""
+    return [
+        SpanTriple(
+            subject=_span(doc, triple["subject"]),
+            relation=triple["relation"],
+            object=_span(doc, triple["object"]),
+            score=triple["score"],
+            evidence=_span(doc, triple["evidence"]),
+        )
+        for triple in doc._.triples_json
+    ]
 
 
-def _span(doc: Doc, start: int, end: int, label: str | None = None) -> Span:
-    return doc.char_span(start, end, label or "", alignment_mode="expand")
+def _span(doc: Doc, piece: dict[str, Any]) -> Span:
+    label = piece.get("type", "")
+    return doc.char_span(piece["start"], piece["end"], label, alignment_mode="expand")
 
 
-Doc.set_extension("triple_rows", default=(), force=True)
+Doc.set_extension("triples_json", default=(), force=True)
 Doc.set_extension("triples", getter=_triples_of, force=True)

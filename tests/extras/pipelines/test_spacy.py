@@ -48,7 +48,7 @@ def test_documents_get_triples_and_entities_in_batches(nlp, model):
 def test_an_entity_inside_a_token_is_kept(nlp):
     doc = nlp("x@Bob married Sue")
     assert doc._.triples[0].subject.text == "x@Bob"
-    assert doc._.triple_rows[0]["subject"] == "Bob"
+    assert doc._.triples_json[0]["subject"]["text"] == "Bob"
 
 
 def test_documents_and_the_pipeline_can_be_saved(nlp, tmp_path):
