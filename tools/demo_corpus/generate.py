@@ -12,7 +12,7 @@ from writer import Writer
 from triplekit.records import Record
 
 SHIPPED = Path(__file__).parents[2] / "common" / "triplekit" / "data" / "demo"
-SIZES = {"train": 3800, "dev": 400, "test": 300}
+SIZES = {"train": 3700, "dev": 400, "test": 300}
 
 
 def records(split: str, earlier: list[Record]) -> list[Record]:
