@@ -55,6 +55,8 @@ def test_labels_are_consistent(split):
         assert not re.search(r"[{}<>\[\]*]|  |,,| [,.]|\S\||^\s|\s$", text)
         for entity in entities:
             assert text[entity["start"] : entity["end"]] == entity["text"]
+        places = [entity["text"] for entity in entities if entity["type"] == "LOC"]
+        assert len(set(places)) == len(places)
         for left, right in itertools.pairwise(entities):
             assert left["end"] < right["start"]
         for triple in record["triples"]:
@@ -100,7 +102,13 @@ def test_respectively_pairs_names_off_in_order():
 
 
 @pytest.mark.parametrize(
-    "start", ["Neither ", "It is (not true|untrue|false)", "Maybe |Perhaps ", "Does "]
+    "start",
+    [
+        "Neither ",
+        "It is (not true|untrue|false)",
+        "Maybe |Perhaps |It is (unclear|possible)",
+        "Does ",
+    ],
 )
 def test_nothing_is_stated_of_the_subject_of_a_denial_a_hedge_or_a_question(start):
     found = [record for record in records("train") if re.match(start, record["text"])]

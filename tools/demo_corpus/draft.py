@@ -62,12 +62,15 @@ class Draft:
         name_words = sum(len(mention.text.split()) for mention in mentions)
         is_short = len(self._text.split()) - name_words <= _MOST_OTHER_WORDS
         names = Counter(own[0].text for own in self._mentions.values())
+        # A place comes twice only if two slots drew it, and `_meant` would mix those up.
+        places = Counter(mention.text for mention in mentions if mention.type == "LOC")
         unique_facts = Counter(
             (fact.subject, fact.relation)
             for fact in self._facts
             if fact.relation in _ONE_OBJECT_ONLY
         )
-        return is_short and all(count == 1 for count in [*names.values(), *unique_facts.values()])
+        counts = [*names.values(), *places.values(), *unique_facts.values()]
+        return is_short and all(count == 1 for count in counts)
 
     def record(self, id_: str) -> Record:
         triples = [
