@@ -37,6 +37,24 @@ INSERT INTO by_id
 SELECT record, name, '', min(target), min(namesake) FROM by_id GROUP BY ALL HAVING count(*) = 1;
 """
 
+# "Association of Southeast Asian Nations (ASEAN)" defines an acronym that is more than initials.
+_DEFINED = r"""
+CREATE TABLE defined AS
+WITH bracketed AS (
+    SELECT DISTINCT record, name AS short, form, start, start::BIGINT - gap AS long_end
+    FROM mentions JOIN acronyms USING (name), range(1, 4) AS gaps(gap)
+), adjacent AS MATERIALIZED (
+    SELECT DISTINCT bracketed.*, name AS long
+    FROM mentions JOIN bracketed ON bracketed.record = mentions.record AND long_end = "end"
+)
+SELECT DISTINCT record, short, long
+FROM adjacent JOIN names ON name = long JOIN records ON records.rowid = record
+WHERE trim(substring(text, long_end + 1, start - long_end)) IN ('(', '（')
+    AND long NOT IN (SELECT name FROM acronyms)
+    AND short NOT IN (SELECT name FROM user_named)
+    AND has_letters(key, form);
+"""
+
 _BY_RULE = """
 CREATE TABLE present AS
 SELECT record, name, min(start) AS first FROM mentions
@@ -50,8 +68,11 @@ WITH could_be AS (
     -- A name has few short forms, whereas a surname may be short for thousands of names.
     SELECT record, first AS long_first, could_be.* FROM present JOIN could_be ON name = long
 ), together AS (
-    SELECT from_long.*, (follows AND first < long_first) IS TRUE AS is_early
+    SELECT present.record, short, long, rule, sex
     FROM from_long JOIN present ON present.record = from_long.record AND name = short
+    WHERE (follows AND first < long_first) IS NOT TRUE
+    UNION ALL
+    SELECT *, 'defined', NULL FROM defined
 ), related AS (
     SELECT record, subject_name AS short, object_name AS long FROM stated
     UNION ALL SELECT record, object_name, subject_name FROM stated
@@ -60,7 +81,6 @@ SELECT record, short, long, rule FROM together
 ANTI JOIN (SELECT record, name AS short FROM by_id) USING (record, short)
 -- "Ford founded Ford Motor" is about two things.
 ANTI JOIN related USING (record, short, long)
-WHERE NOT is_early
 -- "Mr Holm" and "Mrs Holm" are not both "Kim Holm".
 QUALIFY sex IS NULL
     OR min(sex) OVER (PARTITION BY record, long) = max(sex) OVER (PARTITION BY record, long);
@@ -167,5 +187,5 @@ def link_mentions(database: duckdb.DuckDBPyConnection, *, merge: bool) -> None:
     database.execute(_NO_LINKS)
     if merge:
         find_short_names(database)
-        database.execute(_BY_ID + _BY_RULE + _MOVES)
+        database.execute(_BY_ID + _DEFINED + _BY_RULE + _MOVES)
     database.execute(_THINGS)

@@ -89,18 +89,20 @@ CREATE MACRO mark(text, role, start, stop) AS
 
 -- The subject is marked first, which moves the object by the 10 and 1 characters of its marks.
 CREATE VIEW marked_evidence AS
-WITH short AS (
+WITH ordered AS (
     SELECT *, sentence_subject_start AS s0, sentence_subject_end AS s1,
            sentence_object_start AS o0, sentence_object_end AS o1
-    FROM evidence
+    FROM evidence ORDER BY id
+), half_marked AS (
+    SELECT *, mark(sentence, 'subject', s0, s1) AS half FROM ordered
 )
-SELECT * EXCLUDE (s0, s1, o0, o1), mark(
-    mark(sentence, 'subject', s0, s1),
+SELECT * EXCLUDE (s0, s1, o0, o1, half), mark(
+    half,
     'object',
     o0 + if(o0 > s0 OR (o0 = s0 AND o1 <= s1), 10, 0) + if(o0 >= s1, 1, 0),
     o1 + if(o1 > s0, 10, 0) + if(o1 > s1 OR (o1 = s1 AND o0 < s0), 1, 0)
 ) AS marked
-FROM short;
+FROM half_marked;
 """
 
 

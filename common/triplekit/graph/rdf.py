@@ -72,7 +72,7 @@ def write_rdf(database: duckdb.DuckDBPyConnection, path: Path) -> None:
         f"""SELECT {fact} || {syntax.describe("'_:e' || edges.id", edge)}
             FROM edges JOIN entities AS s ON s.id = source JOIN entities AS o ON o.id = target
             ORDER BY edges.id""",
-        f"""SELECT {syntax.describe("'_:v' || id", evidence)} FROM marked_evidence ORDER BY id""",
+        f"""SELECT {syntax.describe("'_:v' || id", evidence)} FROM marked_evidence""",
     ]
     copy_lines(database, queries, path)
 

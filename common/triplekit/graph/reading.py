@@ -1,4 +1,4 @@
-"""Loads files of records into the table `records`, which has a row for each that has triples.
+"""Loads files of records into the table `records`.
 
 What a record is, and what is wrong with a file, is decided by the reader in `data`. DuckDB is
 several times as fast, so it gets each large file first. It gives the file back unless every value
@@ -10,6 +10,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import duckdb
 from tqdm import tqdm
@@ -42,15 +43,14 @@ _COLUMNS = {
     "triples": f"STRUCT(subject {_MENTION}, relation VARCHAR, object {_MENTION}, score DOUBLE)[]",
 }
 
-_RAW_MENTION = {"text": "JSON", "type": "JSON", "start": "VARCHAR", "end": "VARCHAR", "id": "JSON"}
-_RAW_RECORD = {
+_RAW_MENTION = 'STRUCT(text JSON, type JSON, start VARCHAR, "end" VARCHAR, id JSON)'
+_RAW_TRIPLE = f"STRUCT(subject {_RAW_MENTION}, relation JSON, object {_RAW_MENTION}, score VARCHAR)"
+_RAW_COLUMNS = {
     "id": "JSON",
     "text": "JSON",
     "pages": "JSON",
-    "entities": [_RAW_MENTION],
-    "triples": [
-        {"subject": _RAW_MENTION, "relation": "JSON", "object": _RAW_MENTION, "score": "VARCHAR"}
-    ],
+    "entities": f"{_RAW_MENTION}[]",
+    "triples": f"{_RAW_TRIPLE}[]",
 }
 
 # Each macro gives a plain value or ends the query. DuckDB's own casts would round or give NULL.
@@ -79,31 +79,48 @@ CREATE MACRO as_triple(value) AS {
     'object': as_mention(value.object),
     'score': as_score(value.score)
 };
--- Any other key may be another spelling of "id".
-CREATE MACRO has_only_our_keys(json) AS list_has_all(
-    ['id', 'text', 'tokenized', 'partial', 'pages', 'entities', 'triples'], json_keys(json));
 """
 
-_JSON_LINES = f"""read_ndjson_objects(
-    $path, maximum_object_size = {MAX_LINE_BYTES}, hive_partitioning = false
-) WITH ORDINALITY AS source(json, position)"""
-_PARQUET = """(
-    SELECT to_json(shard) AS json, row_number() OVER () AS position
-    FROM read_parquet($path, hive_partitioning = false) AS shard)"""
 
-_INSERT_PLAIN = f"""
-INSERT INTO records
-WITH parsed AS (
-    SELECT position, json, from_json(json, '{json.dumps(_RAW_RECORD)}') AS raw FROM %s
+class _Source(NamedTuple):
+    """Two tables of the file $path: its `_RAW_COLUMNS`, and each record as `json`."""
+
+    columns: str
+    objects: str
+
+
+_OPTIONS = f"maximum_object_size = {MAX_LINE_BYTES}, hive_partitioning = false"
+_JSON_LINES = _Source(
+    f"read_ndjson($path, columns = {_RAW_COLUMNS}, {_OPTIONS})",
+    f"read_ndjson_objects($path, {_OPTIONS})",
 )
-SELECT
-    if(raw.id IS NULL, plain(has_only_our_keys(json), $name || '#' || position), as_id(raw.id)),
-    as_text(raw.text),
-    raw.pages,
-    [as_mention(entity) FOR entity IN coalesce(raw.entities, [])],
-    [as_triple(triple) FOR triple IN raw.triples]
-FROM parsed
-WHERE plain(raw.triples IS NOT NULL, length(raw.triples) > 0)
+_PARQUET_OBJECTS = """(
+    SELECT to_json(shard) AS json FROM read_parquet($path, hive_partitioning = false) AS shard)"""
+_PARQUET = _Source(
+    f"(SELECT unnest(from_json(json, '{json.dumps(_RAW_COLUMNS)}')) FROM {_PARQUET_OBJECTS})",
+    _PARQUET_OBJECTS,
+)
+
+_INSERT_PLAIN = """
+INSERT INTO records
+SELECT if(id IS NULL, NULL, as_id(id)),
+       if(plain(triples IS NOT NULL, length(triples) > 0), as_text(text), ''),
+       pages,
+       [as_mention(entity) FOR entity IN coalesce(entities, []) IF length(triples) > 0],
+       [as_triple(triple) FOR triple IN triples]
+FROM %s
+"""
+_LACKS_IDS = "SELECT EXISTS (FROM records WHERE document IS NULL)"
+# Any other key may be another spelling of "id".
+_CHECK_KEYS = """
+SELECT bool_and(plain(list_has_all(
+    ['id', 'text', 'tokenized', 'partial', 'pages', 'entities', 'triples'], json_keys(json)), true))
+FROM %s
+"""
+# Numbering the records as they are read would leave the reading to one thread.
+_NAME_RECORDS = """
+UPDATE records SET document = $name || '#' || (rowid + $added - (SELECT max(rowid) FROM records))
+WHERE document IS NULL
 """
 
 
@@ -156,10 +173,19 @@ def _insert_if_plain(database: duckdb.DuckDBPyConnection, name: str, path: Path)
         source = _JSON_LINES
     else:
         return False
+    file = {"path": as_pattern(path)}
+    database.begin()
     try:
-        database.execute(_INSERT_PLAIN % source, {"path": as_pattern(path), "name": name})
+        [(added,)] = database.execute(_INSERT_PLAIN % source.columns, file).fetchall()
+        [(lacks_ids,)] = database.execute(_LACKS_IDS).fetchall()
+        if lacks_ids:
+            database.execute(_CHECK_KEYS % source.objects, file).fetchall()
     except duckdb.ProgrammingError, duckdb.DataError, duckdb.IOException:
+        database.rollback()
         return False
+    database.commit()
+    if lacks_ids:
+        database.execute(_NAME_RECORDS, {"name": name, "added": added})
     return True
 
 

@@ -12,7 +12,7 @@ CREATE MACRO tidy(text) AS trim(replace_all(nfc_normalize(text), '[\s\v\x{85}\p{
 CREATE MACRO fold_case(text) AS if(getvariable('keep_case'), text, lower(text));
 """
 
-# `standard` keeps capitals and hyphens, which the rules for short names go by.
+# `standard` keeps capitals, commas and hyphens, which the rules for short names go by.
 _MERGED = rf"""
 CREATE MACRO without_variants(text) AS if(
     regexp_matches(text, '[ﬀ-ﬄ！-～]'),
@@ -31,7 +31,7 @@ CREATE MACRO plain_punctuation(text) AS if(
     regexp_matches(text, '[-.,''"“”„«»]'),
     text.replace_all(' ?["“”„«»] ?', ' ').trim(' ')
         .replace_all('(\pL) ?\.', '\1')
-        .replace_all('(\pL) ?, ', '\1 ')
+        .replace_all(' ,', ',')
         .replace_all(' ''s\b', '''s')
         .replace_all('([\pL\pN]) ?- ?(\pL)', '\1-\2'),
     text);
@@ -39,7 +39,7 @@ CREATE MACRO standard(text) AS coalesce(
     nullif(text.plain_characters().tidy().plain_punctuation().regexp_replace('^(?i)the ', ''), ''),
     tidy(text));
 CREATE MACRO key_of(standard) AS
-    fold_case(standard).replace(' & ', ' and ').replace_all('\b-\b', ' ');
+    fold_case(standard).replace(', ', ' ').replace(' & ', ' and ').replace_all('\b-\b', ' ');
 """
 _UNMERGED = """
 CREATE MACRO standard(text) AS tidy(text);
@@ -87,12 +87,13 @@ JOIN spellings AS s ON s.text = subject.text AND s.type = subject.type
 JOIN spellings AS o ON o.text = object.text AND o.type = object.type;
 
 CREATE TABLE listed AS
-SELECT record, spelling, name, id, start FROM loose JOIN spellings USING (text, type);
+SELECT record, spelling, name, id, start, "end" FROM loose JOIN spellings USING (text, type);
 
 CREATE VIEW mentions AS
 FROM listed
-UNION ALL SELECT record, subject_spelling, subject_name, subject_id, subject_start FROM stated
-UNION ALL SELECT record, object_spelling, object_name, object_id, object_start FROM stated;
+UNION ALL SELECT record, subject_spelling, subject_name, subject_id, subject_start, subject_end
+FROM stated
+UNION ALL SELECT record, object_spelling, object_name, object_id, object_start, object_end FROM stated;
 """
 
 
@@ -114,6 +115,6 @@ def number_spellings(database: duckdb.DuckDBPyConnection) -> None:
     spellings: spelling (its number), name, text, type, standard (the text, cleaned), key
     names: name (its number), key, type. Spellings with the same key and type are one name.
     stated: a row for each triple, with its record and its number there
-    mentions: record, spelling, name, id, start, of each subject, object and listed entity
+    mentions: record, spelling, name, id, start, end, of each subject, object and listed entity
     """
     database.execute(_TABLES)
