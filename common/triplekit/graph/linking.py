@@ -6,6 +6,7 @@ be moved from there: to the home of a fuller name, or to a thing that only its d
 
 import duckdb
 
+from triplekit.graph.definitions import find_definitions
 from triplekit.graph.short_names import find_short_names
 
 _NO_LINKS = """
@@ -37,42 +38,30 @@ INSERT INTO by_id
 SELECT record, name, '', min(target), min(namesake) FROM by_id GROUP BY ALL HAVING count(*) = 1;
 """
 
-# "Association of Southeast Asian Nations (ASEAN)" defines an acronym that is more than initials.
-_DEFINED = r"""
-CREATE TABLE defined AS
-WITH bracketed AS (
-    SELECT DISTINCT record, name AS short, form, start, start::BIGINT - gap AS long_end
-    FROM mentions JOIN acronyms USING (name), range(1, 4) AS gaps(gap)
-), adjacent AS MATERIALIZED (
-    SELECT DISTINCT bracketed.*, name AS long
-    FROM mentions JOIN bracketed ON bracketed.record = mentions.record AND long_end = "end"
-)
-SELECT DISTINCT record, short, long
-FROM adjacent JOIN names ON name = long JOIN records ON records.rowid = record
-WHERE trim(substring(text, long_end + 1, start - long_end)) IN ('(', '（')
-    AND long NOT IN (SELECT name FROM acronyms)
-    AND short NOT IN (SELECT name FROM user_named)
-    AND has_letters(key, form);
-"""
-
 _BY_RULE = """
 CREATE TABLE present AS
-SELECT record, name, min(start) AS first FROM mentions
+SELECT record, name, min(start) AS first, max(start) AS last FROM mentions
 WHERE name IN (SELECT short FROM short_names UNION ALL SELECT long FROM short_names)
 GROUP BY record, name;
 
 CREATE TABLE candidates AS
-WITH could_be AS (
-    FROM short_names WHERE short NOT IN (SELECT name FROM user_named)
-), from_long AS MATERIALIZED (
+WITH from_long AS MATERIALIZED (
     -- A name has few short forms, whereas a surname may be short for thousands of names.
-    SELECT record, first AS long_first, could_be.* FROM present JOIN could_be ON name = long
-), together AS (
+    SELECT record, first AS long_first, short_names.* FROM present JOIN short_names ON name = long
+), shortened AS (
     SELECT present.record, short, long, rule, sex
     FROM from_long JOIN present ON present.record = from_long.record AND name = short
     WHERE (follows AND first < long_first) IS NOT TRUE
-    UNION ALL
-    SELECT *, 'defined', NULL FROM defined
+    -- A name that the text gives only after the last "Holm" counts if there is no earlier one.
+    QUALIFY (last < long_first) IS NOT TRUE
+        OR bool_and(last < long_first) OVER (PARTITION BY present.record, short)
+), stated_aliases AS (
+    FROM defined ANTI JOIN (SELECT record, long AS short, short AS long FROM shortened)
+        USING (record, short, long)
+), together AS (
+    -- What the text says comes before what a rule supposes.
+    SELECT *, 'defined' AS rule, NULL AS sex FROM stated_aliases
+    UNION ALL FROM shortened ANTI JOIN stated_aliases USING (record, short)
 ), related AS (
     SELECT record, subject_name AS short, object_name AS long FROM stated
     UNION ALL SELECT record, object_name, subject_name FROM stated
@@ -81,6 +70,7 @@ SELECT record, short, long, rule FROM together
 ANTI JOIN (SELECT record, name AS short FROM by_id) USING (record, short)
 -- "Ford founded Ford Motor" is about two things.
 ANTI JOIN related USING (record, short, long)
+WHERE short NOT IN (SELECT name FROM user_named)
 -- "Mr Holm" and "Mrs Holm" are not both "Kim Holm".
 QUALIFY sex IS NULL
     OR min(sex) OVER (PARTITION BY record, long) = max(sex) OVER (PARTITION BY record, long);
@@ -187,5 +177,6 @@ def link_mentions(database: duckdb.DuckDBPyConnection, *, merge: bool) -> None:
     database.execute(_NO_LINKS)
     if merge:
         find_short_names(database)
-        database.execute(_BY_ID + _DEFINED + _BY_RULE + _MOVES)
+        find_definitions(database)
+        database.execute(_BY_ID + _BY_RULE + _MOVES)
     database.execute(_THINGS)

@@ -99,10 +99,8 @@ RULES = [
     ),
     Rule("no legal form", _ORGANISATION + _OTHER + _UNKNOWN, rf"(.+?)(?:(?: &|,)? {_LEGAL_FORM})+"),
     Rule("first word", _ORGANISATION, rf"({_CAPITALISED})(?: {_WORD}){{1,3}}", unless=r"^\p{Lu}+ ", follows=True),
-    Rule("first words", _ORGANISATION, rf"(\S+ {_CAPITALISED})(?: {_WORD}){{1,2}}", follows=True),
-    Rule("last word", _ORGANISATION + _OTHER, rf".+ ({_CAPITALISED})", unless=",| of | for ", follows=True),
-    Rule("last words", _ORGANISATION + _OTHER, rf".+ ({_CAPITALISED} \S+)", follows=True),
-    Rule("singular", _ORGANISATION, r"(.{3,})s"),
+    Rule("first words", _ORGANISATION, rf"(\S+ {_CAPITALISED})(?: {_WORD})+", follows=True),
+    Rule("last word", _OTHER, rf".+ ({_CAPITALISED})", unless=",| of | for ", follows=True),
 ]
 
 _WORDS = rf"""
@@ -128,10 +126,6 @@ CREATE MACRO acronyms(text) AS [
     [letters, replace_all(letters, '[^\p{{Lu}}\d]', '')]
     FOR letters IN [initials(text), initials(regexp_replace(text, '(?:,? {_LEGAL_FORM})+$', ''))]
 ].flatten().list_distinct();
--- Whether the text starts with the first letter, and has the others in order.
-CREATE MACRO has_letters(text, letters) AS regexp_matches(
-    compact(text),
-    '^' || array_to_string([regexp_escape(each) FOR each IN split(letters, '')], '.*'));
 
 CREATE TABLE bare_names AS
 WITH kinded AS (

@@ -1,0 +1,109 @@
+"""Finds where a text itself says that two names are the same thing.
+
+"the Association of Southeast Asian Nations (ASEAN)" and "Lenor, also known as Downy," do.
+"""
+
+import duckdb
+
+_MAX_GAP = 80  # Characters between the two mentions.
+_MAX_REACH = 300  # And to the end of the second.
+_LOOK_AHEAD = 6
+
+_MARKS = r"""[\s,;:()"“”]*"""
+_ADVERBS = (
+    "(?:(?:or|and|but|also|often|sometimes|commonly|popularly|better|best|simply|formerly|"
+    r"previously|originally|later|now|locally|informally|officially)\s+)*"
+)
+_NAMING = (
+    r"(?:(?:known|referred\s+to|styli[sz]ed|abbreviated|shortened)(?:\s+(?:simply|locally))?"
+    r"\s+(?:as|to)|abbreviated|called|renamed|nicknamed|titled|spelled|spelt|short\s+for|"
+    r"a\.?k\.?a\.?|alias|hereinafter|hereafter|or\s+simply|née)"
+)
+_ARTICLE = rf"(?:the\s)?{_MARKS}"
+# "Ida called Per" names nobody, so the words must stand in an aside.
+_ASIDE = rf"{_MARKS}[,;(]{_MARKS}"
+_EARLIER_ASIDE = r"""(?:["”\s]*\([^()]*\))?"""
+_CALLED = rf"{_EARLIER_ASIDE}{_ASIDE}{_ADVERBS}{_NAMING}{_MARKS}{_ARTICLE}"
+_LANGUAGE = r"(?:[A-Z][a-z]+(?:ish|an|ese|ic|ch)|Greek|Hebrew|Hindi|Latin|Sanskrit|Thai|Urdu)"
+# These need types that agree: "Ida Holm (born Bergen)".
+_ONCE_CALLED = (
+    rf"{_EARLIER_ASIDE}{_ASIDE}(?:formerly|previously|born){_MARKS}{_ARTICLE}"
+    rf"|{_MARKS}\({_MARKS}(?:\w+\s)?{_LANGUAGE}\s?:{_MARKS}"
+    rf"|{_MARKS}\(\s*(?:or|now|then|also)\s{_MARKS}{_ARTICLE}"
+)
+_BRACKET = r"""["”\s]*[(（]\s*(?:the\s+)?["“]?\s*"""
+# "Leeds, known as Yorkshire's capital" goes on after the second name.
+_ENDED = r"""^\s*(?:[,;./()）"”]|(?:or|and|is|was)\b|$)"""
+_LATIN = "[A-Za-z]"
+
+_DEFINED = f"""
+-- Whether the text starts with the first letter, and has the others in order.
+CREATE MACRO has_letters(text, letters) AS regexp_matches(
+    compact(text),
+    '^' || array_to_string([regexp_escape(each) FOR each IN split(letters, '')], '.*'));
+
+-- `substring` takes time in proportion to its offset, so a long text is cut into blocks first.
+CREATE TABLE blocks AS
+WITH sized AS (
+    SELECT rowid AS record, text, length(text) AS characters,
+           (32 * sqrt(characters))::BIGINT + 1 AS size
+    FROM records WHERE regexp_matches(text, '[(（]|{_CALLED}|{_ONCE_CALLED}')
+)
+SELECT record, size, first, substring(text, first + 1, size + {_MAX_REACH + _LOOK_AHEAD}) AS block
+FROM (SELECT *, unnest(range(0, characters, size)) AS first FROM sized);
+
+CREATE TABLE defined AS
+WITH placed AS (
+    SELECT DISTINCT record, size, name, start::BIGINT AS start, "end"::BIGINT AS stop
+    FROM mentions JOIN (SELECT record, size FROM blocks WHERE first = 0) USING (record)
+    WHERE start < "end"
+), adjacent AS (
+    -- A language or an acronym may be a mention between the two.
+    SELECT *, lead((name, start, stop), 1) OVER later AS next,
+              lead((name, start, stop), 2) OVER later AS next_but_one
+    FROM placed
+    WINDOW later AS (PARTITION BY record ORDER BY start, stop, name)
+), near AS (
+    SELECT record, name AS one, stop, stop // size * size AS first,
+           second[1] AS other, second[2] - stop AS gap, second[3] - stop AS reach
+    FROM (SELECT *, unnest([next, next_but_one]) AS second FROM adjacent)
+    WHERE gap BETWEEN 1 AND {_MAX_GAP} AND reach <= {_MAX_REACH} AND one <> other
+), cued AS MATERIALIZED (
+    SELECT record, one, other, substring(block, stop - first + 1, gap) AS words
+    FROM near JOIN blocks USING (record, first)
+    WHERE CASE WHEN regexp_full_match(words, '{_BRACKET}|{_CALLED}|{_ONCE_CALLED}') THEN
+        regexp_matches(substring(block, stop - first + reach + 1, {_LOOK_AHEAD}), '{_ENDED}') END
+), judged AS (
+    SELECT record, one, other, first.type = second.type AS agree, kind_of(first.type) AS kind,
+           regexp_matches(first.key, '{_LATIN}') <> regexp_matches(second.key, '{_LATIN}')
+               AS is_translation,
+           CASE WHEN b.form IS NULL THEN has_letters(second.key, a.form) END AS is_spelled_out,
+           CASE WHEN a.form IS NULL THEN has_letters(first.key, b.form) END AS is_abbreviated,
+           words
+    FROM cued
+    JOIN names AS first ON first.name = one
+    JOIN names AS second ON second.name = other
+    LEFT JOIN acronyms AS a ON a.name = one
+    LEFT JOIN acronyms AS b ON b.name = other
+)
+-- The name that the text uses first is the usual one, unless it is an acronym.
+SELECT DISTINCT record, if(is_spelled_out, one, other) AS short, if(is_spelled_out, other, one) AS long
+FROM judged
+WHERE kind <> 'value' AND CASE
+    WHEN is_abbreviated OR is_spelled_out THEN true
+    WHEN NOT agree THEN false
+    WHEN regexp_full_match(words, '{_CALLED}') THEN true
+    WHEN kind = 'unknown' THEN false
+    -- Brackets alone also hold a town's country, a player's club or a firm's owner.
+    WHEN regexp_full_match(words, '{_BRACKET}') THEN is_translation OR kind = 'other'
+    ELSE true END;
+"""
+
+
+def find_definitions(database: duckdb.DuckDBPyConnection) -> None:
+    """Creates the table `defined`: a record, and two names in it, short and long.
+
+    Args:
+        database: Holds what `find_short_names` made.
+    """
+    database.execute(_DEFINED)
