@@ -1,9 +1,9 @@
 """Scores how `triplekit graph` merges names, against the clusters of mentions in DocRED's format.
 
-python benchmarks/graph_aliases.py FILE [--untyped] [--errors]
+python benchmarks/graph_aliases.py FILE [--untyped] [--relations] [--errors]
 
-The merge gets the file's mentions, with their types, and neither their clusters nor the relations
-between them. A pair is two mentions in one document that differ in more than case and white space.
+The merge gets each text with its mentions and their types, but not their clusters.
+A pair is two mentions in one document that differ in more than case and white space.
 """
 
 import argparse
@@ -20,15 +20,22 @@ from triplekit.data.reading import read_labelled
 from triplekit.data.writing import json_line
 from triplekit.graph.merging import merged_graph
 from triplekit.ledger import Ledger
-from triplekit.records import Record, Triple
+from triplekit.records import Entity, Record, Triple
 
 NODES = """
 SELECT document::INTEGER, relation::INTEGER, source FROM evidence JOIN edges ON edges.id = edge
+WHERE relation <> 'labelled'
 """
 
 
-def find_nodes(records: list[Record], *, typed: bool) -> dict[tuple[int, int], int]:
+def find_nodes(
+    records: list[Record], *, typed: bool, related: bool = False
+) -> dict[tuple[int, int], int]:
     """The node of each mention, by the positions of its record and of itself."""
+
+    def bare(mention: Entity) -> Entity:
+        return replace(mention, id=None, type=mention.type if typed else None)
+
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "mentions.jsonl"
         with path.open("w", encoding="utf-8") as file:
@@ -36,8 +43,9 @@ def find_nodes(records: list[Record], *, typed: bool) -> dict[tuple[int, int], i
                 # Only triples reach the graph, so each mention is related to itself.
                 triples = []
                 for position, mention in enumerate(record.entities):
-                    bare = replace(mention, id=None, type=mention.type if typed else None)
-                    triples.append(Triple(bare, str(position), bare))
+                    triples.append(Triple(bare(mention), str(position), bare(mention)))
+                for triple in record.triples if related else ():
+                    triples.append(Triple(bare(triple.subject), "labelled", bare(triple.object)))
                 file.write(json_line(Record(record.text, tuple(triples), number)))
         with merged_graph({path.name: path}) as database:
             rows = database.execute(NODES).fetchall()
@@ -68,10 +76,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path, help="such as Re-DocRED's test_revised.json")
     parser.add_argument("--untyped", action="store_true", help="withhold the mentions' types")
+    parser.add_argument("--relations", action="store_true", help="give the labelled triples too")
     parser.add_argument("--errors", action="store_true", help="list the names merged wrongly")
     arguments = parser.parse_args()
     records = read_labelled(arguments.file, Ledger(lambda entry: None))
-    pairs = count_pairs(records, find_nodes(records, typed=not arguments.untyped))
+    nodes = find_nodes(records, typed=not arguments.untyped, related=arguments.relations)
+    pairs = count_pairs(records, nodes)
     if arguments.errors:
         for _, first, second in sorted(pairs["merged"].keys() - pairs["correct"].keys()):
             print(f"{first} = {second}")

@@ -1,11 +1,13 @@
 """Times `triplekit graph` on generated predictions, with its peak memory. Needs Linux.
 
-python benchmarks/graph_merge.py FOLDER [--triples 10000000] [--formats neo4j rdf] [--memory GB]
+python benchmarks/graph_merge.py FOLDER [--triples N] [--sentences N] [--formats neo4j rdf]
 """
 
 import argparse
-import multiprocessing
+import json
+import math
 import os
+import random
 import sys
 import tempfile
 from pathlib import Path
@@ -18,59 +20,69 @@ from triplekit.files import atomic_path  # noqa: E402
 
 RUN = Path(__file__).parents[1] / "run.py"
 
-# Three triples to a sentence, among four names. Names follow Zipf's law over 5 million, one mention
-# in 20 is in capitals, and every third sentence states the same fact, so that one edge has a ninth
-# of all the evidence.
-GENERATE = """
-CREATE MACRO uniform(seed) AS hash(seed) / pow(2, 64);
-CREATE MACRO zipf(seed, size) AS floor(pow(size, uniform(seed)))::BIGINT;
-CREATE MACRO spell(rank) AS
-    ['Ann', 'José', 'Port', 'Łukasz', 'North', 'Mary', 'Bank of'][1 + rank % 7]
-    || ' K' || left(md5(rank::TEXT), 8);
-CREATE MACRO entity(name, rank, start) AS
-    {'text': name, 'start': start, 'end': start + length(name),
-     'type': ['PER', 'LOC', 'ORG'][1 + rank % 3]};
-CREATE MACRO triple(subject, object, seed, fixed) AS {
-    'subject': subject,
-    'relation': '/people/person/relation_' || if(fixed, 1, zipf(seed || 'relation', 25)),
-    'object': object,
-    'score': round(0.5 + uniform(seed || 'score') / 2, 4)
-};
-CREATE MACRO rank_of(i, slot) AS
-    if(i % 3 = 0 AND slot < 3, slot, zipf(i || 'name' || slot, 5e6));
-CREATE MACRO name_of(i, slot, rank) AS
-    if(hash(i || 'case' || slot) % 20 = 0, upper(spell(rank)), spell(rank));
-CREATE MACRO predictions(size) AS TABLE
-    WITH ranks AS (
-        SELECT i, rank_of(i, 1) AS p, rank_of(i, 2) AS q, rank_of(i, 3) AS r, rank_of(i, 4) AS s
-        FROM range((size + 2) // 3) AS sentences(i)
-    ), names AS (
-        SELECT *, name_of(i, 1, p) AS w, name_of(i, 2, q) AS x,
-               name_of(i, 3, r) AS y, name_of(i, 4, s) AS z
-        FROM ranks
-    ), entities AS (
-        SELECT i, concat_ws(' and ', w, x, y, z)
-                  || ' were named in a report that came out late last week, '
-                  || 'according to people who had seen it.' AS text,
-               entity(w, p, 0) AS a, entity(x, q, length(w) + 5) AS b,
-               entity(y, r, length(w || x) + 10) AS c,
-               entity(z, s, length(w || x || y) + 15) AS d
-        FROM names
-    )
-    SELECT 'article-' || i AS id, text,
-           [triple(a, b, i || 'a', i % 3 = 0),
-            triple(c, b, i || 'b', false), triple(c, d, i || 'c', false)]
-           [:least(3, size - 3 * i)] AS triples
-    FROM entities;
-"""
+FIRST_WORDS = ["Ann", "José", "Port", "Łukasz", "North", "Mary", "Bank of"]
+TYPES = ["PER", "LOC", "ORG"]
+LETTERS = str.maketrans("0123456789", "ghiklmnors")
+ENDING = (
+    " were named in a report that came out late last week, according to people who had seen it."
+)
 
 
-def generate(path: Path, triples: int) -> None:
-    import duckdb
+def zipf(size: float) -> int:
+    return int(size ** random.random())
 
-    with duckdb.connect() as database, atomic_path(path) as partial:
-        database.execute(GENERATE)
-        database.execute(f"COPY (FROM predictions({triples})) TO ? (FORMAT json)", [str(partial)])
+
+def draw_name(rank: int) -> tuple[str, str]:
+    """A name and its type. One mention in 20 is in capitals."""
+    last_word = f"{rank * 2654435761 % 2**32:08x}".translate(LETTERS)
+    name = f"{FIRST_WORDS[rank % 7]} K{last_word}"
+    if random.random() < 0.05:
+        name = name.upper()
+    return name, TYPES[rank % 3]
+
+
+def draw_record(number: int, sentences: int) -> dict:
+    """Each sentence has three triples among four names, which follow Zipf's law over 5 million.
+
+    Every third record opens with the same fact, so that one edge has much of the evidence. A later
+    sentence ends on the last word of a name in the first, as a surname would be used.
+    """
+    text = ""
+    entities = []
+    triples = []
+    for sentence in range(sentences):
+        names = [draw_name(zipf(5e6)) for _ in range(4)]
+        relations = [zipf(25) for _ in range(3)]
+        if sentence:
+            earlier = entities[sentence % 4]
+            names[3] = (earlier["text"].split()[-1], earlier["type"])
+            text += " "
+        elif number % 3 == 0:
+            names[:2] = [draw_name(1), draw_name(2)]
+            relations[0] = 1
+        for name, type_ in names:
+            start = len(text)
+            entities.append({"text": name, "start": start, "end": start + len(name), "type": type_})
+            text += f"{name} and "
+        text = text.removesuffix(" and ") + ENDING
+        a, b, c, d = entities[-4:]
+        for subject, relation, object_ in zip((a, c, c), relations, (b, b, d), strict=True):
+            triples.append(
+                {
+                    "subject": subject,
+                    "relation": f"/people/person/relation_{relation}",
+                    "object": object_,
+                    "score": round(0.5 + random.random() / 2, 4),
+                }
+            )
+    return {"id": f"article-{number}", "text": text, "entities": entities, "triples": triples}
+
+
+def generate(path: Path, triples: int, sentences: int) -> None:
+    random.seed(0)
+    with atomic_path(path) as partial, partial.open("w", encoding="utf-8") as file:
+        for number in range(math.ceil(triples / (3 * sentences))):
+            print(json.dumps(draw_record(number, sentences), ensure_ascii=False), file=file)
 
 
 def measure(predictions: Path, graph_format: str, memory: str | None) -> str:
@@ -101,15 +113,13 @@ def main() -> None:
         "folder", type=Path, help="keeps the generated predictions for the next run"
     )
     parser.add_argument("--triples", type=int, default=10_000_000)
+    parser.add_argument("--sentences", type=int, default=1, help="in each record")
     parser.add_argument("--formats", nargs="*", default=["neo4j"])
     parser.add_argument("--memory", metavar="GB", help="passed on to the command")
     arguments = parser.parse_args()
-    predictions = arguments.folder / f"predictions-{arguments.triples}.jsonl"
+    predictions = arguments.folder / f"predictions-{arguments.triples}-{arguments.sentences}.jsonl"
     if not predictions.exists():
-        # In a process of its own, since a child's peak memory starts from its parent's.
-        generator = multiprocessing.Process(target=generate, args=(predictions, arguments.triples))
-        generator.start()
-        generator.join()
+        generate(predictions, arguments.triples, arguments.sentences)
     print(
         f"{predictions}: {predictions.stat().st_size / 1e9:.2f} GB; {os.cpu_count()} cores",
         flush=True,

@@ -32,8 +32,13 @@ _ONCE_CALLED = (
     rf"|{_MARKS}\(\s*(?:or|now|then|also)\s{_MARKS}{_ARTICLE}"
 )
 _BRACKET = r"""["”\s]*[(（]\s*(?:the\s+)?["“]?\s*"""
+# These need names that look alike, too: "Tartu (South Estonian: Tarto)", "Kusha or Kusa is".
+_IN_BRACKETS = rf"""["”\s]*\((?:[^()]*[,;:/])?{_MARKS}{_ARTICLE}"""
+_OR = rf"{_EARLIER_ASIDE}{_MARKS}or\s{_MARKS}{_ARTICLE}"
+_ALIKE = 0.8  # Jaro-Winkler similarity.
 # "Leeds, known as Yorkshire's capital" goes on after the second name.
 _ENDED = r"""^\s*(?:[,;./()）"”]|(?:or|and|is|was)\b|$)"""
+_ANY_CUE = "|".join([_BRACKET, _CALLED, _ONCE_CALLED, _IN_BRACKETS, _OR])
 _LATIN = "[A-Za-z]"
 
 _DEFINED = f"""
@@ -47,7 +52,7 @@ CREATE TABLE blocks AS
 WITH sized AS (
     SELECT rowid AS record, text, length(text) AS characters,
            (32 * sqrt(characters))::BIGINT + 1 AS size
-    FROM records WHERE regexp_matches(text, '[(（]|{_CALLED}|{_ONCE_CALLED}')
+    FROM records WHERE regexp_matches(text, '[(（]|{_CALLED}|{_ONCE_CALLED}|\\sor\\s')
 )
 SELECT record, size, first, substring(text, first + 1, size + {_MAX_REACH + _LOOK_AHEAD}) AS block
 FROM (SELECT *, unnest(range(0, characters, size)) AS first FROM sized);
@@ -60,18 +65,19 @@ WITH placed AS (
 ), adjacent AS (
     -- A language or an acronym may be a mention between the two.
     SELECT *, lead((name, start, stop), 1) OVER later AS next,
-              lead((name, start, stop), 2) OVER later AS next_but_one
+              lead((name, start, stop), 2) OVER later AS next_but_one,
+              row_number() OVER later = 1 AS opens
     FROM placed
     WINDOW later AS (PARTITION BY record ORDER BY start, stop, name)
 ), near AS (
-    SELECT record, name AS one, stop, stop // size * size AS first,
+    SELECT record, opens, name AS one, stop, stop // size * size AS first,
            second[1] AS other, second[2] - stop AS gap, second[3] - stop AS reach
     FROM (SELECT *, unnest([next, next_but_one]) AS second FROM adjacent)
     WHERE gap BETWEEN 1 AND {_MAX_GAP} AND reach <= {_MAX_REACH} AND one <> other
 ), cued AS MATERIALIZED (
-    SELECT record, one, other, substring(block, stop - first + 1, gap) AS words
+    SELECT record, opens, one, other, substring(block, stop - first + 1, gap) AS words
     FROM near JOIN blocks USING (record, first)
-    WHERE CASE WHEN regexp_full_match(words, '{_BRACKET}|{_CALLED}|{_ONCE_CALLED}') THEN
+    WHERE CASE WHEN regexp_full_match(words, '{_ANY_CUE}') THEN
         regexp_matches(substring(block, stop - first + reach + 1, {_LOOK_AHEAD}), '{_ENDED}') END
 ), judged AS (
     SELECT record, one, other, first.type = second.type AS agree, kind_of(first.type) AS kind,
@@ -79,7 +85,9 @@ WITH placed AS (
                AS is_translation,
            CASE WHEN b.form IS NULL THEN has_letters(second.key, a.form) END AS is_spelled_out,
            CASE WHEN a.form IS NULL THEN has_letters(first.key, b.form) END AS is_abbreviated,
-           words
+           jaro_winkler_similarity(compact(first.key), compact(second.key)) >= {_ALIKE}
+               AND NOT starts_with(first.key, second.key || ' ') AS look_alike,
+           opens, words
     FROM cued
     JOIN names AS first ON first.name = one
     JOIN names AS second ON second.name = other
@@ -87,16 +95,20 @@ WITH placed AS (
     LEFT JOIN acronyms AS b ON b.name = other
 )
 -- The name that the text uses first is the usual one, unless it is an acronym.
-SELECT DISTINCT record, if(is_spelled_out, one, other) AS short, if(is_spelled_out, other, one) AS long
+SELECT DISTINCT record, if(is_spelled_out, one, other) AS short,
+       if(is_spelled_out, other, one) AS long
 FROM judged
 WHERE kind <> 'value' AND CASE
-    WHEN is_abbreviated OR is_spelled_out THEN true
+    WHEN (is_abbreviated OR is_spelled_out) AND NOT regexp_full_match(words, '{_OR}') THEN true
     WHEN NOT agree THEN false
     WHEN regexp_full_match(words, '{_CALLED}') THEN true
     WHEN kind = 'unknown' THEN false
+    WHEN regexp_full_match(words, '{_ONCE_CALLED}') THEN true
     -- Brackets alone also hold a town's country, a player's club or a firm's owner.
-    WHEN regexp_full_match(words, '{_BRACKET}') THEN is_translation OR kind = 'other'
-    ELSE true END;
+    WHEN regexp_full_match(words, '{_BRACKET}') THEN is_translation OR look_alike OR kind = 'other'
+    WHEN regexp_full_match(words, '{_IN_BRACKETS}') THEN is_translation OR look_alike
+    -- Only the name that opens a text is introduced so. Later, "Niger or Nigeria" is a choice.
+    ELSE opens AND look_alike END;
 """
 
 

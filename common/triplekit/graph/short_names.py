@@ -72,6 +72,7 @@ class Rule:
 
 _PERSON = ("person",)
 _ORGANISATION = ("organisation",)
+_PLACE = ("place",)
 _OTHER = ("other",)
 _UNKNOWN = ("unknown",)
 _NO_PERSON = rf"^(?:{_STARTS_NO_PERSON}|[A-Z]{{2,}}) .*[a-z]| (?:{_ENDS_NO_PERSON}|{_LEGAL_FORM})$"
@@ -82,7 +83,13 @@ RULES = [
     Rule("surname", _PERSON, rf".+? ((?:(?i:{_PARTICLE}) )+{_CAPITALISED})"),
     Rule("surname", _PERSON, rf"({_CAPITALISED}), [^,]+", unless=f" {_GENERATION}$"),
     Rule("first name", _PERSON, rf"({_CAPITALISED}) .+", follows=True),
-    Rule("first two names", _PERSON, rf"(\S+ {_CAPITALISED}) .+", unless=f" {_GENERATION}$", follows=True),
+    Rule(
+        "first two names",
+        _PERSON,
+        rf"(\S+ {_CAPITALISED}) .+",
+        unless=f" {_GENERATION}$",
+        follows=True,
+    ),
     Rule("first of two surnames", _PERSON, rf".+ ({_CAPITALISED}) \S+", follows=True),
     Rule("last two names", _PERSON, r".+ (\S+ \S+)", follows=True),
     Rule("no middle name", _PERSON + _UNKNOWN, r"(\S+) \p{Lu} (\S+)", r"\1 \2", follows=True),
@@ -97,8 +104,16 @@ RULES = [
         unless=_NO_PERSON,
         follows=True,
     ),
+    Rule("short form", _PLACE + _UNKNOWN, "(United States|United Kingdom) of .+"),
+    Rule("short form", _PLACE + _UNKNOWN, "United States", "USA"),
     Rule("no legal form", _ORGANISATION + _OTHER + _UNKNOWN, rf"(.+?)(?:(?: &|,)? {_LEGAL_FORM})+"),
-    Rule("first word", _ORGANISATION, rf"({_CAPITALISED})(?: {_WORD}){{1,3}}", unless=r"^\p{Lu}+ ", follows=True),
+    Rule(
+        "first word",
+        _ORGANISATION,
+        rf"({_CAPITALISED})(?: {_WORD})+",
+        unless=r"^\p{Lu}+ ",
+        follows=True,
+    ),
     Rule("first words", _ORGANISATION, rf"(\S+ {_CAPITALISED})(?: {_WORD})+", follows=True),
     Rule("last word", _OTHER, rf".+ ({_CAPITALISED})", unless=",| of | for ", follows=True),
 ]

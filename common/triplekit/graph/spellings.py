@@ -93,7 +93,8 @@ CREATE VIEW mentions AS
 FROM listed
 UNION ALL SELECT record, subject_spelling, subject_name, subject_id, subject_start, subject_end
 FROM stated
-UNION ALL SELECT record, object_spelling, object_name, object_id, object_start, object_end FROM stated;
+UNION ALL SELECT record, object_spelling, object_name, object_id, object_start, object_end
+FROM stated;
 """
 
 
