@@ -173,8 +173,9 @@ def test_what_predict_writes_is_left_to_duckdb(predictions, as_if_large, monkeyp
     entity = Entity("Zoë", 0, 3, "PER")
     triples = (Triple(entity, "r", entity, 1e-7),)
     records = [Record("Zoë", triples, id, is_tokenized=True) for id in ("a", 0, None)]
+    records.append(Record("Zoë", triples, entities=(entity,), pages=(0,)))
     predictions.write_text("".join(map(json_line, [Record(""), *records])), "utf-8")
-    assert [row[0] for row in statements(predictions)] == ["a", "0", "p.jsonl#4"]
+    assert [row[0] for row in statements(predictions)] == ["a", "0", "p.jsonl#4", "p.jsonl#5"]
 
 
 @pytest.mark.parametrize(
@@ -187,6 +188,10 @@ def test_what_predict_writes_is_left_to_duckdb(predictions, as_if_large, monkeyp
         (line({"text": " Ann", "start": "0", "end": 4.0, "type": 3}, "0.5"), ("a", " Ann", 0.5)),
         (b'{"triples": [["Ann", "knows", "Bo"]]}', ("p.jsonl#1", "Ann", None)),
         (line({"start": 0, "end": 2}).replace(b'""', b'"Cy knows"'), ("a", "Cy", 0.9)),
+        (line({"text": "Ann", "id": 1.0}), ("a", "Ann", 0.9)),
+        (line().replace(b"{", b'{"entities": "many", ', 1), ("a", "Ann", 0.9)),
+        (line().replace(b"{", b'{"entities": ["Cy", {"word": 1}], ', 1), ("a", "Ann", 0.9)),
+        (line().replace(b"{", b'{"entities": [{"text": "Cy", "id": 0}], ', 1), ("a", "Ann", 0.9)),
         (b"[" + line() + b"]", ("a", "Ann", 0.9)),
         (b'{"records": [' + line().strip() + b"]}", ("a", "Ann", 0.9)),
         (b'{"triples": []}\r' + line(id=None), ("p.jsonl#2", "Ann", 0.9)),

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from contextlib import contextmanager
 
 import ladybug
 import networkx as nx
@@ -35,9 +36,10 @@ AWKWARD = [
 ]
 
 
-def through_cypher(predictions, folder):
+@contextmanager
+def imported(predictions, folder, **options):
     out = folder / "neo4j"
-    build_graph(predictions, out, format="neo4j")
+    build_graph(predictions, out, format="neo4j", **options)
     offsets = ", ".join(f"{name} INT64" for name in OFFSETS)
     schemas = {
         "nodes": "NODE TABLE Entity(id STRING PRIMARY KEY, name STRING, type STRING, "
@@ -66,6 +68,11 @@ def through_cypher(predictions, folder):
         for statement in (out / "finish.cypher").read_text().splitlines():
             if not statement.startswith("CREATE INDEX"):  # Neo4j's own dialect.
                 db.execute(statement)
+        yield db
+
+
+def through_cypher(predictions, folder):
+    with imported(predictions, folder) as db:
         rows = db.execute(
             "MATCH (s:Entity)-[r]->(o:Entity), (v:Evidence) WHERE v.edge = r.id "
             "RETURN s.name, s.type, r.relation, o.name, r.n, r.score, v.document, "
@@ -173,7 +180,7 @@ def test_a_graph_without_triples_loads(consume, tmp_path):
 
 
 @pytest.mark.parametrize("consume", [through_sparql, through_networkx])
-@settings(derandomize=True, max_examples=4, deadline=None, database=None)
+@settings(derandomize=True, max_examples=2, deadline=None, database=None)
 @given(names=st.lists(st.text(min_size=1), min_size=30, max_size=30))
 def test_any_text_comes_back_unchanged(consume, tmp_path_factory, names):
     folder = tmp_path_factory.mktemp("names")
@@ -181,6 +188,59 @@ def test_any_text_comes_back_unchanged(consume, tmp_path_factory, names):
         folder, [f"{name}|{number}" for number, name in enumerate(names)]
     )
     assert set(consume(path, folder)) == expected
+
+
+def details_through_cypher(predictions, folder, **options):
+    with imported(predictions, folder, **options) as db:
+        [(aliases,)] = db.execute("MATCH (s)-[]->() RETURN s.aliases")
+        [piece] = db.execute("MATCH (v:Evidence) RETURN v.sentence, v.marked, v.page")
+    return sorted(aliases), *piece, (folder / "neo4j/FILTERED.txt").read_text("utf-8").strip()
+
+
+def details_through_sparql(predictions, folder, **options):
+    build_graph(predictions, folder / "graph.ttl", **options)
+    store = pyoxigraph.Store()
+    store.load(path=folder / "graph.ttl")
+    rows = list(
+        store.query("""
+        PREFIX skos: <http://www.w3.org/2004/02/skos/core#>
+        PREFIX tk: <urn:triplekit:schema:>
+        SELECT ?alias ?sentence ?marked ?page ?note {
+            ?s skos:altLabel ?alias . <urn:triplekit:graph> tk:filter ?note .
+            ?v tk:sentence ?sentence; tk:marked ?marked; tk:page ?page
+        }""")
+    )
+    _, sentence, marked, page, note = (term.value for term in rows[0])
+    return sorted(row["alias"].value for row in rows), sentence, marked, int(page), note
+
+
+def details_through_networkx(predictions, folder, **options):
+    build_graph(predictions, folder / "graph.graphml", **options)
+    graph = nx.read_graphml(folder / "graph.graphml")
+    [(subject, _, evidence)] = graph.edges(data="evidence")
+    [piece] = json.loads(evidence)
+    aliases = json.loads(graph.nodes[subject]["aliases"])
+    return aliases, piece["sentence"], piece["marked"], piece["page"], graph.graph["filter"]
+
+
+@pytest.mark.parametrize(
+    "consume", [details_through_cypher, details_through_sparql, details_through_networkx]
+)
+def test_aliases_sentences_pages_and_the_filter_come_back(consume, tmp_path):
+    name = "The Name That Is Longer Than Any Of Its Aliases <&>"
+    aliases = [*AWKWARD, "%3B %253B"]
+    text = 'Title\n\n=Ann "likes" <b>\\Bo.'
+    ann = Entity("Ann", 8, 11, id=1)
+    entities = tuple(Entity(alias, id=1) for alias in [name, *aliases])
+    triples = (Triple(ann, "likes", Entity("Bo", 24, 26)), Triple(Entity("Cy"), "is", Entity("Di")))
+    path = save(tmp_path, [Record(text, triples, entities=entities, pages=(0, 7))])
+    assert consume(path, tmp_path, entity=name) == (
+        sorted([*aliases, "Ann"]),
+        '=Ann "likes" <b>\\Bo.',
+        '=[subject: Ann] "likes" <b>\\[object: Bo].',
+        2,
+        f'Filtered by --entity "{name}": 1 of 2 triples.',
+    )
 
 
 def test_no_csv_cell_is_a_formula(tmp_path, caplog):

@@ -105,3 +105,10 @@ def test_names_stay_text(db, tmp_path):
     assert evidence == sorted((name, name) for name in names)
     # Neo4j's LOAD CSV would read a backslash before a quote as an escape.
     assert not any(b"\\" in path.read_bytes() for path in folder.glob("*.csv"))
+
+
+def test_aliases_add_up(db, tmp_path):
+    for day, spellings in enumerate([["=A;b", "=A;b", "=a;b"], ["=A;B", "=A;B", "=A;b.", "=a;b"]]):
+        merge(db, write(tmp_path / str(day), [(day, name, "is", name, 1) for name in spellings]))
+    [(name, aliases)] = db.execute("MATCH (x:Entity) RETURN x.name, x.aliases")
+    assert (name, sorted(aliases)) == ("=A;b", ["=A;B", "=A;b.", "=a;b"])

@@ -188,7 +188,7 @@ WITH acronym_forms AS (
     UNION
     SELECT short.name, long.name, 'same letters', false
     FROM bare_names AS short JOIN bare_names AS long USING (type, form)
-    WHERE short.name <> long.name
+    WHERE short.name <> long.name AND NOT regexp_matches(form, '\d')  -- 3-5 is not 35.
 ), measured AS (
     SELECT name, max(fullness) AS fullness, max(sex) AS sex, max(office) AS office
     FROM bare_names GROUP BY name

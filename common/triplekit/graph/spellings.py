@@ -39,7 +39,8 @@ CREATE MACRO standard(text) AS coalesce(
     nullif(text.plain_characters().tidy().plain_punctuation().regexp_replace('^(?i)the ', ''), ''),
     tidy(text));
 CREATE MACRO key_of(standard) AS
-    fold_case(standard).replace(', ', ' ').replace(' & ', ' and ').replace_all('\b-\b', ' ');
+    fold_case(standard).replace(', ', ' ').replace(' & ', ' and ')
+        .replace_all('([^\s\d])-([^\s-])', '\1 \2');
 """
 _UNMERGED = """
 CREATE MACRO standard(text) AS tidy(text);
