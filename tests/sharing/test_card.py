@@ -12,6 +12,9 @@ import pytest
 import triplekit
 from triplekit import InputError
 from triplekit.cli import share as share_command
+from triplekit.data.datasets import find_split
+from triplekit.data.reading import read_labelled
+from triplekit.ledger import Ledger
 from triplekit.sharing.card import render_card
 from triplekit.storage import MODEL_FILES, RunFolder
 
@@ -35,7 +38,8 @@ def test_a_card_has_relations_scores_and_data():
     rows = [line.replace(" ", "") for line in card.text.splitlines()]
     assert "|`located_in`|" in rows
     assert "|dev|||100.0|" in rows
-    assert any(row.startswith("|train|1,000|") for row in rows)
+    records = read_labelled(find_split("demo", "train"), Ledger())
+    assert f"|train|{len(records):,}|{sum(len(each.triples) for each in records):,}|" in rows
 
 
 def test_a_card_has_each_relations_test_score_and_the_datasets_terms():
