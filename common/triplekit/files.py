@@ -25,6 +25,7 @@ from typing import IO, Any, NamedTuple
 import filelock
 
 from triplekit.errors import InputError
+from triplekit.stores import Location, StorePath
 
 PathLike = str | os.PathLike[str]
 
@@ -80,6 +81,14 @@ class Draft:
                 yield self.path
             finally:
                 self._clear()
+
+    def add(self, file: Location) -> None:
+        """Puts a file into a drafted folder, and leaves it where it is too."""
+        assert isinstance(file, Path)
+        try:
+            (self.path / file.name).hardlink_to(file)
+        except OSError:  # Mounted object stores have no hard links.
+            file.copy_into(self.path)
 
     def publish(self) -> None:
         """Puts the draft in its target's place."""
@@ -174,8 +183,10 @@ def _exchange(first: Path, second: Path) -> bool:
     return rename(_AT_FDCWD, bytes(first), _AT_FDCWD, bytes(second), _RENAME_EXCHANGE) == 0
 
 
-def is_stream(path: PathLike) -> bool:
+def is_stream(path: PathLike | StorePath) -> bool:
     """Whether `path` is standard output, a device or a pipe, which is written and not replaced."""
+    if isinstance(path, StorePath):
+        return False
     path = Path(path)
     if path in (Path("-"), STANDARD_OUTPUT, Path("/dev/stderr")):
         return True
@@ -183,8 +194,13 @@ def is_stream(path: PathLike) -> bool:
 
 
 @contextmanager
-def atomic_path(path: Path) -> Iterator[Path]:
+def atomic_path(path: Location) -> Iterator[Path]:
     """Yields a path to write to. Its file replaces `path` if the block ends without an error."""
+    if isinstance(path, StorePath):
+        with scratch_folder() as folder:
+            yield folder / path.name
+            path.upload(folder / path.name)
+        return
     if is_stream(path):
         yield path
         return
@@ -194,7 +210,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
         draft.publish()
 
 
-def write_json(path: Path, value: Any) -> None:
+def write_json(path: Location, value: Any) -> None:
     """Writes all of the file or none of it."""
     with atomic_path(path) as draft:
         draft.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
@@ -220,24 +236,25 @@ def open_for_writing(path: PathLike) -> Iterator[IO[str]]:
         yield file
 
 
-def compressed(content: bytes, path: Path) -> bytes:
+def compressed(content: bytes, path: Location) -> bytes:
     """Compressed if the name says so. Equal content gives equal bytes, and pieces can be joined."""
     return _compression_of(path).compress(content)
 
 
-def content_suffix(path: PathLike) -> str:
+def content_suffix(path: PathLike | StorePath) -> str:
     """The suffix in lower case, looking through that of a compression."""
-    path = Path(os.fspath(path).lower())
+    name = path.name if isinstance(path, StorePath) else os.fspath(path)
+    path = Path(name.lower())
     if path.suffix in COMPRESSIONS:
         return Path(path.stem).suffix
     return path.suffix
 
 
-def digest_of(path: Path) -> str:
+def digest_of(path: Location) -> str:
     """A file's SHA-256."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _compression_of(path: Path) -> _Compression:
+def _compression_of(path: Location) -> _Compression:
     return COMPRESSIONS.get(path.suffix.lower(), _UNCOMPRESSED)

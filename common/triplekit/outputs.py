@@ -6,7 +6,7 @@ never replaced, and a suffix is true to its content.
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +20,8 @@ from triplekit.files import (
     content_suffix,
     is_stream,
 )
+from triplekit.stores import Location, StorePath, is_in_store, locate
+from triplekit.transfers import UNFINISHED, StoreDraft
 
 # A folder's name may hold a dot, as in "v1.2", but must not pass for a file of these kinds.
 _FILE_SUFFIXES = {
@@ -42,7 +44,7 @@ class FileKind:
     suffixes: tuple[str, ...]
     compressions: tuple[str, ...] = tuple(COMPRESSIONS)
 
-    def check(self, out: Path) -> None:
+    def check(self, out: Location) -> None:
         """Refuses a place that does not suit this kind."""
         if out.is_dir():
             raise InputError(
@@ -73,21 +75,19 @@ class FolderKind:
     owns: Callable[[str], object]
     suffixes: tuple[str, ...] = ()
 
-    def check(self, out: Path) -> None:
+    def check(self, out: Location) -> None:
         """Refuses a place that does not suit this kind, or that holds anything else."""
         check_folder_name(out, self.name, self.suffixes)
         if not out.exists():
             return
         advice = f"Give the output a folder of its own, such as {out / 'out'}"
-        if os.path.ismount(out.resolve()) or out.samefile(Path.cwd()):
+        if isinstance(out, Path) and (os.path.ismount(out.resolve()) or out.samefile(Path.cwd())):
             raise InputError(
                 f"{out}: the current folder or a mount point cannot be replaced. {advice}"
             )
-        for path in sorted(out.iterdir()):
-            if not self.owns(path.name):
-                raise InputError(
-                    f"{out}: the folder holds other files, such as {path.name}. {advice}"
-                )
+        for name in sorted(path.name for path in out.iterdir()):
+            if not self.owns(name) and name != UNFINISHED:
+                raise InputError(f"{out}: the folder holds other files, such as {name}. {advice}")
 
 
 type Kind = FileKind | FolderKind
@@ -98,7 +98,11 @@ JSON = FileKind("JSON", (".json",))
 
 @contextmanager
 def writing(
-    out: PathLike, kind: Kind, *, overwrite: bool, inputs: Iterable[PathLike] = ()
+    out: PathLike | StorePath,
+    kind: Kind,
+    *,
+    overwrite: bool,
+    inputs: Iterable[PathLike | StorePath] = (),
 ) -> Iterator[Path]:
     """Yields the path to write in place of `out`, which gets it if the block ends without an error.
 
@@ -106,12 +110,14 @@ def writing(
 
     Args:
         out: What the user named. Standard output ("-"), a device or a pipe is written directly.
+            For an object store to be allowed, pass it through `output_location`.
         kind: What will be written. A folder is yielded empty.
         overwrite: Whether what exists may be replaced.
         inputs: The files that the command reads.
     """
-    out = output_path(out)
-    if isinstance(kind, FileKind) and is_stream(out):
+    if not isinstance(out, StorePath):
+        out = output_path(out)
+    if isinstance(out, Path) and isinstance(kind, FileKind) and is_stream(out):
         yield out
         return
     with claimed(out, kind, inputs) as draft:
@@ -125,13 +131,21 @@ def writing(
 
 
 @contextmanager
-def claimed(out: Path, kind: Kind, inputs: Iterable[PathLike] = ()) -> Iterator[Draft]:
+def claimed(
+    out: Location, kind: Kind, inputs: Iterable[PathLike | StorePath] = ()
+) -> Iterator[Draft]:
     """`writing`, for a caller that decides by itself what may be replaced, and when."""
     _check_is_no_input(out, inputs)
     kind.check(out)
-    clear_abandoned_drafts(out.resolve().parent)
-    draft = Draft(out, wait=0.1)  # Another command may hold the lock just to clear drafts.
-    with leaving_no_empty_folder(out.parent), draft.opened() as path:
+    with ExitStack() as stack:
+        draft: Draft
+        if isinstance(out, StorePath):
+            draft = StoreDraft(out)
+        else:
+            clear_abandoned_drafts(out.resolve().parent)
+            draft = Draft(out, wait=0.1)  # Another command may hold the lock just to clear drafts.
+            stack.enter_context(leaving_no_empty_folder(out.parent))
+        path = stack.enter_context(draft.opened())
         if isinstance(kind, FolderKind):
             path.mkdir()
         yield draft
@@ -149,7 +163,7 @@ def leaving_no_empty_folder(folder: Path) -> Iterator[None]:
                 path.rmdir()
 
 
-def check_folder_name(out: Path, name: str, suffixes: tuple[str, ...] = ()) -> None:
+def check_folder_name(out: Location, name: str, suffixes: tuple[str, ...] = ()) -> None:
     """Refuses a file, or a file's name, as the place for a folder. The rest is `FolderKind`'s."""
     if out.exists() and not out.is_dir():
         raise InputError(f"{out}: this is a file, and {name} is a folder. Give a folder name")
@@ -168,14 +182,27 @@ def output_path(out: PathLike) -> Path:
     return Path(name).expanduser()
 
 
-def is_taken(out: Path) -> bool:
+def output_location(out: PathLike) -> Location:
+    """`output_path`, for a command that can also write to an object store."""
+    if not is_in_store(out):
+        return output_path(out)
+    place = locate(out)
+    assert isinstance(place, StorePath)
+    if place.name in ("", ".", ".."):
+        raise InputError(f"{out}: give the output a name in the bucket, as in {place.root}/out")
+    if not StorePath(place.root, "").exists():
+        raise InputError(f"{place.root}: there is no such bucket, or you may not list it")
+    return place
+
+
+def is_taken(out: Location) -> bool:
     """Whether writing `out` would replace anything. An empty folder is free."""
     if out.is_dir():
         return any(out.iterdir())
     return out.exists()
 
 
-def require_free(out: Path) -> None:
+def require_free(out: Location) -> None:
     """Refuses a place where writing would replace anything."""
     if is_taken(out):
         raise InputError(
@@ -183,14 +210,20 @@ def require_free(out: Path) -> None:
         )
 
 
-def _check_is_no_input(out: Path, inputs: Iterable[PathLike]) -> None:
+def _check_is_no_input(out: Location, inputs: Iterable[PathLike | StorePath]) -> None:
     if not out.exists():
         return
-    folder = out.resolve() if out.is_dir() else None
-    for source in map(Path, inputs):
-        if not source.exists():
-            continue
-        if source.samefile(out) or (folder and source.resolve().is_relative_to(folder)):
+    resolved = out.resolve()
+    for source in inputs:
+        if _is_within(source if isinstance(source, StorePath) else Path(source), resolved):
             raise InputError(
                 f"{out}: this would replace the input {source}. Write to another place"
             )
+
+
+def _is_within(source: Location, out: Location) -> bool:
+    if isinstance(source, Path) and isinstance(out, Path):
+        return source.exists() and (source.samefile(out) or source.resolve().is_relative_to(out))
+    if isinstance(source, StorePath) and isinstance(out, StorePath):
+        return source.is_relative_to(out)
+    return False

@@ -7,7 +7,8 @@ from pathlib import Path
 from triplekit.cli.options import add_run_arguments
 from triplekit.errors import InputError
 from triplekit.files import STANDARD_OUTPUT, content_suffix, is_stream, open_for_writing
-from triplekit.outputs import output_path
+from triplekit.outputs import output_location
+from triplekit.stores import Location
 
 SOME_REJECTED = 3  # 1 is a job that stopped, and 2 a mistake in the flags.
 
@@ -69,7 +70,7 @@ def run(arguments: argparse.Namespace) -> int:
     from triplekit.jobs.predictor import Predictor
     from triplekit.jobs.running import in_this_process, predict_to_output, predict_to_stream
 
-    out = output_path(arguments.out)
+    out = output_location(arguments.out)
     _check_flags(arguments, out)
     predictor = Predictor.of(arguments.run, arguments.precision, arguments.threshold)
     inputs = find_inputs(
@@ -78,7 +79,7 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.column,
         to_standard_output=out == STANDARD_OUTPUT,
     )
-    if is_stream(out):
+    if isinstance(out, Path) and is_stream(out):
         with open_for_writing(out) as stream:
             tally = predict_to_stream(predictor, inputs, stream)
     else:
@@ -94,7 +95,7 @@ def run(arguments: argparse.Namespace) -> int:
     return SOME_REJECTED if tally.rejected else 0
 
 
-def _shard_format(arguments: argparse.Namespace, out: Path) -> str | None:
+def _shard_format(arguments: argparse.Namespace, out: Location) -> str | None:
     is_table = content_suffix(out) == ".csv" and not arguments.shard_format
     if is_table or not arguments.ray:
         return None
@@ -102,7 +103,7 @@ def _shard_format(arguments: argparse.Namespace, out: Path) -> str | None:
     return arguments.shard_format or implied
 
 
-def _check_flags(arguments: argparse.Namespace, out: Path) -> None:
+def _check_flags(arguments: argparse.Namespace, out: Location) -> None:
     if is_stream(out) and arguments.ray:
         raise InputError("--ray writes a folder of shards. Name it with --out FOLDER")
     if is_stream(out) and arguments.resume:

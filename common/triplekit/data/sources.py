@@ -13,11 +13,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from triplekit.errors import InputError
 from triplekit.files import COMPRESSIONS
 from triplekit.records import MAX_CHARACTERS
+from triplekit.stores import Location, StorePath
+from triplekit.transfers import unfinished_error, unfinished_folders
 
 STANDARD_INPUT = "-"
 SAVE_AS_UTF8 = (
@@ -114,15 +116,16 @@ class Source:
 
 
 @contextmanager
-def open_binary(path: str | Path) -> Iterator[IO[bytes]]:
+def open_binary(path: str | Location) -> Iterator[IO[bytes]]:
     """Opens a file, or standard input for "-". A failure to read becomes `UnreadableFile`."""
     try:
         with ExitStack() as stack:
-            binary = sys.stdin.buffer
+            binary: Any = sys.stdin.buffer
             if str(path) != STANDARD_INPUT:
-                compression = COMPRESSIONS.get(Path(path).suffix.lower())
-                opener = compression.open if compression else open
-                binary = stack.enter_context(opener(path, "rb"))
+                place = Path(path) if isinstance(path, str) else path
+                binary = stack.enter_context(place.open("rb"))
+                if compression := COMPRESSIONS.get(place.suffix.lower()):
+                    binary = stack.enter_context(compression.open(binary, "rb"))
             yield binary
     except (OSError, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError) as error:
         cause = getattr(error, "strerror", None) or error
@@ -130,7 +133,7 @@ def open_binary(path: str | Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def open_source(path: str | Path, *, may_be_empty: bool = False) -> Iterator[Source]:
+def open_source(path: str | Location, *, may_be_empty: bool = False) -> Iterator[Source]:
     """`open_binary`, as text."""
     name = name_of(path)
     with open_binary(path) as binary, ExitStack() as stack:
@@ -182,12 +185,13 @@ def check_decoded(raw: str) -> None:
         raise BrokenRecord(f"the text is not UTF-8. {SAVE_AS_UTF8}")
 
 
-def name_of(source: str | Path) -> str:
+def name_of(source: str | Location) -> str:
     return "standard input" if str(source) == STANDARD_INPUT else str(source)
 
 
-def check_exists(source: str | Path) -> None:
-    if str(source) != STANDARD_INPUT and not (str(source) and Path(source).exists()):
+def check_exists(source: str | Path | StorePath) -> None:
+    place = source if isinstance(source, StorePath) else Path(source)
+    if str(source) != STANDARD_INPUT and not (str(source) and place.exists()):
         raise InputError(f"{source}: there is no such file or folder")
 
 
@@ -201,7 +205,7 @@ def files_under(folder: Path, _parents: tuple[str, ...] = ()) -> Iterator[Path]:
     if real in _parents:  # A link back up the tree.
         return
     for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "~$", "__MACOSX")) or _NOT_DATA.fullmatch(path.name):
+        if _is_ignored(path.name):
             continue
         if path.is_dir() and os.access(path, os.R_OK | os.X_OK):
             yield from files_under(path, (*_parents, real))
@@ -209,9 +213,32 @@ def files_under(folder: Path, _parents: tuple[str, ...] = ()) -> Iterator[Path]:
             yield path
 
 
-def document_id(path: Path, root: Path | None) -> str:
+def objects_under(folder: StorePath) -> Iterator[StorePath]:
+    """`files_under`, in an object store. A half-written output in the folder is no input."""
+    files = folder.files()
+    unfinished = unfinished_folders(files)
+    if folder in unfinished:
+        raise unfinished_error(folder)
+    for path in files:
+        is_ignored = any(map(_is_ignored, path.relative_to(folder).parts))
+        if not is_ignored and path.parent not in unfinished:
+            yield path
+
+
+def _is_ignored(name: str) -> bool:
+    return name.startswith((".", "~$", "__MACOSX")) or _NOT_DATA.fullmatch(name) is not None
+
+
+def relative_name(path: Location, root: Location | None) -> str:
+    """The path from `root`, or as it was given."""
+    if root is None:
+        return str(path)
+    return path.relative_to(root).as_posix()  # type: ignore[arg-type]  # Both are of one kind.
+
+
+def document_id(path: Location, root: Location | None) -> str:
     """A document is known by its path: relative to `root`, or as it was given."""
-    id = path.relative_to(root).as_posix() if root else str(path)
+    id = relative_name(path, root)
     if has_surrogate(id):
         raise UnreadableFile(str(path), "the file's name is not UTF-8. Rename it")
     return id

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, groupby, islice
 from pathlib import Path
 
@@ -20,15 +20,17 @@ from triplekit.data.sources import (
     check_exists,
     document_id,
     files_under,
-    is_folder,
     name_of,
+    objects_under,
     open_source,
     reading_at,
+    relative_name,
 )
 from triplekit.data.tables import TABLE_SUFFIXES, Header, find_header, read_rows
 from triplekit.errors import InputError
 from triplekit.files import content_suffix
 from triplekit.records import Record
+from triplekit.stores import Location, StorePath, locate, side_by_side
 
 logger = logging.getLogger(__name__)
 
@@ -53,9 +55,9 @@ class TextFile:
         said: What has been said about its source, so that a folder does not repeat it.
     """
 
-    path: Path
-    folder: Path | None = None
-    root: Path | None = None
+    path: Location
+    folder: Location | None = None
+    root: Location | None = None
     said: set[str] = field(default_factory=set, compare=False)
 
     @property
@@ -65,11 +67,11 @@ class TextFile:
         return is_known and (not self.folder or self.path.is_file())
 
     @property
-    def naming(self) -> Path:
+    def naming(self) -> str:
         """The part of its path on which its records depend."""
         if content_suffix(self.path) not in _RECORD_SUFFIXES:
-            return self.path.relative_to(self.root) if self.root else self.path
-        return self.path.relative_to(self.folder) if self.folder else Path()
+            return relative_name(self.path, self.root)
+        return relative_name(self.path, self.folder) if self.folder else ""
 
     def say(self, message: str) -> None:
         if message not in self.said:
@@ -84,7 +86,7 @@ def stream_texts(sources: Sequence[str | Path], *, column: str | None = None) ->
     come as `Rejected`. Any other named source that cannot be used raises.
 
     Args:
-        sources: Files, folders, or "-" for standard input.
+        sources: Files or folders, on a disk or in an object store, or "-" for standard input.
         column: The table's column or the JSON key that holds the text.
     """
     return chain.from_iterable(read_each(find_files(sources), column))
@@ -99,14 +101,17 @@ def find_files(
     is_alone = sum(content_suffix(source) not in _RECORD_SUFFIXES for source in named) <= 1
     files = []
     for source in sources:
-        check_exists(source)
-        path = Path(source)
-        if not is_folder(source):
-            files.append(TextFile(brat.text_path(path) if brat.is_annotations(path) else path))
+        path = locate(source)
+        check_exists(path if isinstance(path, StorePath) else source)
+        if str(source) == STANDARD_INPUT or not path.is_dir():
+            if isinstance(path, Path) and brat.is_annotations(path):
+                path = brat.text_path(path)
+            files.append(TextFile(path))
             continue
         root = path if is_alone else None
         said: set[str] = set()
-        listed = [TextFile(each, path, root, said) for each in files_under(path)]
+        under = objects_under(path) if isinstance(path, StorePath) else files_under(path)
+        listed = [TextFile(each, path, root, said) for each in under]
         kept = [file for file in listed if not brat.is_annotations(file.path) and not skip(file)]
         if not any(content_suffix(file.path) in _SUFFIXES for file in kept):
             raise InputError(f"{path}: the folder has no file that can be read ({_KINDS})")
@@ -129,12 +134,20 @@ def read_each(files: Sequence[TextFile], column: str | None) -> Iterator[Results
 
 
 def _steps(files: Sequence[TextFile], column: str | None) -> Iterator[ahead.Step]:
-    for number, file in enumerate(files):
+    is_remote = any(isinstance(file.path, StorePath) for file in files)
+    for number, file in enumerate(side_by_side(_fetched, files) if is_remote else files):
         if not file.is_document:
-            yield ahead.Step(number, _read_in_turn(file, column))
+            held = file.path.content if isinstance(file.path, StorePath) else None
+            yield ahead.Step(number, _read_in_turn(file, column), len(held or b""))
             continue
         for loaded in load_documents(file.path, file.root):
             yield ahead.Step(number, [loaded] if isinstance(loaded, Rejected) else loaded)
+
+
+def _fetched(file: TextFile) -> TextFile:
+    if isinstance(file.path, StorePath) and content_suffix(file.path) in _SUFFIXES:
+        return replace(file, path=file.path.fetched())
+    return file
 
 
 def _read_in_turn(file: TextFile, column: str | None) -> Results:
@@ -157,7 +170,7 @@ def _read_in_turn(file: TextFile, column: str | None) -> Results:
         yield error.rejected
 
 
-def is_readable_kind(path: Path) -> bool:
+def is_readable_kind(path: Location) -> bool:
     return content_suffix(path) in _SUFFIXES and path.is_file()
 
 

@@ -12,14 +12,16 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from triplekit.data.documents import kinds
 from triplekit.data.sources import STANDARD_INPUT, Rejected, UnreadableFile, has_surrogate
 from triplekit.data.texts import TextFile, find_files, is_readable_kind, read_each, read_texts
 from triplekit.errors import InputError
-from triplekit.files import digest_of
+from triplekit.files import content_suffix, digest_of
 from triplekit.jobs.chunks import Chunk, Item, chunked
 from triplekit.jobs.parts import SHARD_NAME
 from triplekit.jobs.workspace import REJECTS_SUFFIX, Workspace
 from triplekit.records import Record
+from triplekit.stores import Location, StorePath, version_digest
 
 logger = logging.getLogger(__name__)
 
@@ -60,6 +62,11 @@ class Inputs:
 
     @property
     def paths(self) -> list[Path]:
+        """The files that are on a disk."""
+        return [path for path in self.locations if isinstance(path, Path)]
+
+    @property
+    def locations(self) -> list[Location]:
         return [_path_of(file) for file in self.files]
 
     @property
@@ -73,7 +80,7 @@ class Inputs:
             digest.update(b"" if _is_pipe(file) else os.fsencode(file.naming))
             if is_readable_kind(file.path) if file.folder else not _is_pipe(file):
                 with suppress(PermissionError):  # Reading reports it.
-                    digest.update(digest_of(file.path).encode())
+                    digest.update(_version(file.path).encode())
             digest.update(b"\0")
         return {"input": digest.hexdigest(), "--column": self.column or "not given"}
 
@@ -133,8 +140,20 @@ def find_inputs(
     redirected = _inode(_STANDARD_OUTPUT) if to_standard_output else None
 
     @functools.cache
-    def is_earlier_output(path: Path) -> bool:
-        if path.name.endswith(REJECTS_SUFFIX) or Workspace(path).holds_own_output():
+    def hidden_in(folder: StorePath) -> set[str]:
+        return {path.name for path in folder.iterdir() if path.name.startswith(".")}
+
+    def holds_own_output(path: Location) -> bool:
+        workspace = Workspace(path)
+        if isinstance(path, StorePath):  # Spares it a request for each file.
+            is_text = content_suffix(path) in (*kinds.SUFFIXES, ".txt")
+            if is_text or workspace.state_path.parent.name not in hidden_in(path.parent):
+                return False
+        return workspace.holds_own_output()
+
+    @functools.cache
+    def is_earlier_output(path: Location) -> bool:
+        if path.name.endswith(REJECTS_SUFFIX) or holds_own_output(path):
             logger.info("%s is not read, because predict wrote it.", path)
             return True
         return False
@@ -160,7 +179,11 @@ def find_inputs(
     return Inputs(files, texts, column)
 
 
-def _path_of(file: TextFile) -> Path:
+def _version(path: Location) -> str:
+    return version_digest(path) if isinstance(path, StorePath) else digest_of(path)
+
+
+def _path_of(file: TextFile) -> Location:
     return Path("/dev/stdin") if str(file.path) == STANDARD_INPUT else file.path
 
 
@@ -170,8 +193,10 @@ def _is_pipe(file: TextFile) -> bool:
     return str(file.path) in (STANDARD_INPUT, "/dev/stdin") or not file.path.is_file()
 
 
-def _inode(file: Path | int) -> tuple[int, int] | None:
+def _inode(file: Location | int) -> tuple[int, int] | None:
     """The same for every name and descriptor of one regular file."""
+    if isinstance(file, StorePath):
+        return None
     try:
         status = os.stat(file)  # noqa: PTH116
     except OSError:

@@ -12,6 +12,7 @@ from triplekit.files import COMPRESSIONS, content_suffix
 from triplekit.jobs.parts import SHARD_NAME, Parts
 from triplekit.outputs import JSON_LINES, FileKind, FolderKind, Kind
 from triplekit.records import Record
+from triplekit.stores import Location
 
 _CSV = FileKind("CSV", (".csv",))
 _PARQUET = FileKind("Parquet", (".parquet",), compressions=())
@@ -34,7 +35,7 @@ class Layout:
     join: Callable[[Parts, Path], None] | None
 
 
-def choose_layout(out: Path, shard_format: str | None) -> Layout:
+def choose_layout(out: Location, shard_format: str | None) -> Layout:
     """By the suffix of `out`, unless there are to be shards of "jsonl" or "parquet"."""
     if shard_format:
         suffix = f".{shard_format}"

@@ -22,7 +22,10 @@ from triplekit.jobs.parts import Receipt
 logger = logging.getLogger(__name__)
 
 _FEWEST_READERS = 4  # Enough to feed a pool that grows far past its first size.
-_SHARE_FILES = "Every node needs the run, the input and the output's folder at the same paths"
+_SHARE_FILES = (
+    "Every node needs the run, the input and the output's folder at the same paths, "
+    "or the credentials of the store that holds them"
+)
 
 Batch = dict[str, Any]  # Ray's rows hold one pickled value each, which spares records a schema.
 
@@ -47,7 +50,8 @@ class OnRay:
             raise InputError(
                 "--ray reads files and folders, not --text or a pipe. Save the texts in a file"
             )
-        job = replace(job, predictor=replace(job.predictor, run=job.predictor.run.absolute()))
+        if isinstance(run := job.predictor.run, Path):
+            job = replace(job, predictor=replace(job.predictor, run=run.absolute()))
         with cluster.connected(self.address), closing(self._receipts(job, inputs)) as receipts:
             yield receipts
 
@@ -122,8 +126,9 @@ class _Worker:
     @cached_property
     def _extractor(self) -> Extractor:
         predictor = self._job.predictor
-        if not self._job.parts.folder.is_dir():
-            raise TriplekitError(f"A worker cannot see {self._job.parts.folder}. {_SHARE_FILES}")
+        folder = self._job.parts.folder
+        if isinstance(folder, Path) and not folder.is_dir():
+            raise TriplekitError(f"A worker cannot see {folder}. {_SHARE_FILES}")
         extractor = predictor.load()
         if predictor.identity() != self._identity:
             raise TriplekitError(

@@ -3,6 +3,7 @@
 A part's name follows from the input alone, so writing it twice does no harm.
 """
 
+import fnmatch
 import json
 import re
 import shutil
@@ -13,6 +14,7 @@ from pathlib import Path
 from triplekit.data.sources import Rejected
 from triplekit.files import atomic_path, compressed, write_json
 from triplekit.jobs.chunks import Notes, Tally
+from triplekit.stores import Location, side_by_side
 
 SHARD_NAME = re.compile(r"part-\d+-\d+\.(jsonl|parquet)")
 
@@ -40,10 +42,10 @@ class Receipt:
 class Parts:
     """The parts and receipts in `folder`. `suffix`, such as ".jsonl.gz", is the parts' format."""
 
-    folder: Path
+    folder: Location
     suffix: str
 
-    def path(self, name: str) -> Path:
+    def path(self, name: str) -> Location:
         return self.folder / f"{name}{self.suffix}"
 
     def write(self, name: str, content: bytes) -> int:
@@ -57,14 +59,18 @@ class Parts:
 
     def receipts(self) -> Iterator[Receipt]:
         """In input order. One that is damaged, or whose part is, is left out, to be made again."""
-        for path in sorted(self.folder.glob("part-*.receipt")):
+        files = self._files()
+
+        def checked(name: str) -> Receipt | None:
             try:
-                receipt = _read_receipt(path)
-                is_whole = self.path(receipt.name).stat().st_size == receipt.size
+                receipt = _read_receipt(files[name])
+                size = files[self.path(receipt.name).name].stat().st_size
             except FileNotFoundError, ValueError, KeyError, TypeError:
-                continue
-            if is_whole:
-                yield receipt
+                return None
+            return receipt if size == receipt.size else None
+
+        names = sorted(fnmatch.filter(files, "part-*.receipt"))
+        return filter(None, side_by_side(checked, names))
 
     def join_into(self, path: Path, header: bytes = b"") -> None:
         """Writes the parts as one file."""
@@ -75,16 +81,11 @@ class Parts:
                 with self.path(receipt.name).open("rb") as part:
                     shutil.copyfileobj(part, whole)
 
-    def link_into(self, folder: Path) -> None:
-        """Fills a folder of shards. The parts stay, in case the job is killed before it ends."""
-        for receipt in self.receipts():
-            if not receipt.notes.tally.records:
-                continue
-            part = self.path(receipt.name)
-            try:
-                (folder / part.name).hardlink_to(part)
-            except OSError:  # Mounted object stores have no hard links.
-                part.copy_into(folder)
+    def shards(self) -> list[Location]:
+        """The parts that hold a record."""
+        files = self._files()
+        filled = (receipt for receipt in self.receipts() if receipt.notes.tally.records)
+        return [files[self.path(receipt.name).name] for receipt in filled]
 
     def write_rejects(self, path: Path) -> None:
         """Writes a JSON line for each reject, in input order."""
@@ -93,8 +94,12 @@ class Parts:
                 for rejected in receipt.notes.rejected:
                     print(json.dumps(asdict(rejected)), file=file)
 
+    def _files(self) -> dict[str, Location]:
+        """By name. In a store, one listing gives all their sizes."""
+        return {path.name: path for path in self.folder.iterdir()} if self.folder.is_dir() else {}
 
-def _read_receipt(path: Path) -> Receipt:
+
+def _read_receipt(path: Location) -> Receipt:
     fields = json.loads(path.read_bytes())
     notes = fields.pop("notes")
     rejected = [Rejected(**each) for each in notes["rejected"]]

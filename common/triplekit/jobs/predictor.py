@@ -9,14 +9,16 @@ from triplekit.files import PathLike, digest_of
 from triplekit.inference import AUTO
 from triplekit.inference.extractor import Extractor
 from triplekit.inference.opening import open_run
-from triplekit.storage import RunFolder
+from triplekit.storage import MODEL_FILES, RunFolder
+from triplekit.stores import Location, is_in_store, locate
+from triplekit.transfers import cached
 
 
 @dataclass(frozen=True)
 class Predictor:
     """A run with the choices that decide its triples. Make one with `of`."""
 
-    run: Path
+    run: Location
     precision: str
     threshold: float | None
 
@@ -25,23 +27,26 @@ class Predictor:
         """Finds at once most of what would make `load` fail.
 
         Args:
-            run: The folder that training wrote.
+            run: The folder that training wrote, on a disk or in an object store.
             precision: "auto" is settled here, so that all of a job's chunks have one precision.
             threshold: The lowest score kept, in place of the one fitted on dev.
         """
+        if is_in_store(run):
+            place = locate(run)
+            return cls(place, open_run(_folder(place), precision, threshold).precision, threshold)
         opened = open_run(run, precision, threshold)
         return cls(opened.folder.path, opened.precision, threshold)
 
     def load(self) -> Extractor:
-        return Extractor.load(self.run, self.precision)
+        return Extractor.load(_folder(self.run), self.precision)
 
     @property
     def files(self) -> list[Path]:
-        return RunFolder(self.run).contents
+        return RunFolder(_folder(self.run)).contents
 
     def identity(self) -> dict[str, str]:
         """All that decides the triples, by content, so that a run may move. Users see the keys."""
-        folder = RunFolder(self.run)
+        folder = RunFolder(_folder(self.run))
         return {
             "model's weights": digest_of(folder.weights_path),
             "model's tokenizer": digest_of(folder.tokenizer_path),
@@ -50,3 +55,8 @@ class Predictor:
             "--threshold": str(self.threshold or "not given"),
             "version of triplekit": triplekit.__version__,
         }
+
+
+def _folder(run: Location) -> Path:
+    """Each machine fetches a run that is in a store for itself."""
+    return run if isinstance(run, Path) else cached(run, MODEL_FILES)

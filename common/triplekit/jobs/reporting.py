@@ -3,11 +3,11 @@
 import logging
 import time
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from tqdm import tqdm
 
 from triplekit.jobs.chunks import Notes, Tally
+from triplekit.stores import Location
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ class Reporter:
         done: What a resumed job had done before.
     """
 
-    def __init__(self, rejects: Path | None = None, done: Tally | None = None) -> None:
+    def __init__(self, rejects: Location | None = None, done: Tally | None = None) -> None:
         self.tally = self._at_start = done or Tally()
         self._rejects = rejects
         self._started = self._last_line = time.monotonic()

@@ -18,8 +18,9 @@ from triplekit.jobs.layouts import Layout, choose_layout
 from triplekit.jobs.parts import Parts, Receipt
 from triplekit.jobs.predictor import Predictor
 from triplekit.jobs.reporting import Reporter
-from triplekit.jobs.workspace import State, Workspace, fingerprint
+from triplekit.jobs.workspace import State, Workspace, fingerprint, shards_fingerprint
 from triplekit.outputs import JSON_LINES, claimed
+from triplekit.stores import Location, StoreError
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +52,7 @@ def in_this_process(job: Job, inputs: Inputs) -> Iterator[Iterator[Receipt]]:
 def predict_to_output(
     predictor: Predictor,
     inputs: Inputs,
-    out: Path,
+    out: Location,
     *,
     runner: Runner = in_this_process,
     shard_format: str | None = None,
@@ -71,8 +72,7 @@ def predict_to_output(
     """
     workspace = Workspace(out)
     layout = choose_layout(out, shard_format)
-    parts = Parts(workspace.parts_folder, layout.suffix)
-    sources = [*inputs.paths, *predictor.files]
+    sources = [*inputs.locations, *predictor.files]
     with (
         claimed(out, layout.kind, sources) as draft,
         claimed(workspace.rejects, JSON_LINES, sources) as rejects_draft,
@@ -80,6 +80,7 @@ def predict_to_output(
     ):
         identity = {"--shard-format": shard_format or "not in use"}
         identity |= predictor.identity() | inputs.identity()
+        parts = Parts(workspace.parts_of(identity), layout.suffix)
         saved = workspace.saved_state(identity, resume=resume, overwrite=overwrite)
         state = saved or workspace.new_state(identity, overwrite=overwrite)
         if state.is_finished:
@@ -95,11 +96,13 @@ def predict_to_output(
             with runner(Job(predictor, parts, layout, done), inputs) as receipts:
                 if not saved:
                     workspace.start(state)
-                parts.folder.mkdir(mode=0o700, exist_ok=True)  # The output may be private.
+                if isinstance(parts.folder, Path):
+                    parts.folder.mkdir(mode=0o700, exist_ok=True)  # The output may be private.
                 reporter = Reporter(workspace.rejects, tally)
                 for receipt in reporter.over(receipts):
                     parts.confirm(receipt)
                     reporter.add(receipt.notes)
+            workspace.check_is_current(state)
             _assemble(parts, layout, reporter.tally, state, draft, rejects_draft)
             layout.kind.check(out)
             _publish(workspace, state, draft, rejects_draft)
@@ -123,19 +126,25 @@ def _assemble(
     """Writes the output and the rejects as drafts, and notes them in the state."""
     if layout.join:
         layout.join(parts, draft.path)
+        written = fingerprint(draft.path)
     else:
-        parts.link_into(draft.path)
+        shards = parts.shards()
+        for shard in shards:  # The parts stay, in case the job is killed before it ends.
+            draft.add(shard)
+        written = shards_fingerprint(shards)
     parts.write_rejects(rejects_draft.path)
     done, state.tally = _done_so_far(parts)
     if state.tally != tally:
         raise TriplekitError(f"{parts.folder}: a part has gone. Add --resume to make it again")
     state.input_digest = _joined(chunk.digest for chunk in done.values())
-    state.written.append(fingerprint(draft.path))
+    state.written.append(written)
     if tally.rejected:
         state.written.append(fingerprint(rejects_draft.path))
 
 
-def _publish(workspace: Workspace, state: State, draft: Draft, rejects_draft: Draft) -> None:
+def _publish(
+    workspace: Workspace[Location], state: State, draft: Draft, rejects_draft: Draft
+) -> None:
     """Puts the results in place, the output last. After a crash it can be done again."""
     workspace.check_replaceable(state)
     workspace.save(state)
@@ -149,13 +158,15 @@ def _publish(workspace: Workspace, state: State, draft: Draft, rejects_draft: Dr
 
 
 @contextmanager
-def _advising_to_resume(out: Path) -> Iterator[None]:
+def _advising_to_resume(out: Location) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise TriplekitError(
             f"{out}: the job stopped: {error}. Mend that, then add --resume"
         ) from error
+    except StoreError as error:
+        raise StoreError(f"{error}, then add --resume") from error
     except KeyboardInterrupt:
         logger.info("%s is unfinished. The same command with --resume carries on.", out)
         raise

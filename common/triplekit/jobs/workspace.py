@@ -8,14 +8,18 @@ import hashlib
 import json
 import logging
 import shutil
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import cast
 
 from triplekit.errors import InputError
 from triplekit.files import clear_abandoned_drafts, digest_of, write_json
 from triplekit.jobs.chunks import Tally
 from triplekit.jobs.parts import SHARD_NAME
 from triplekit.outputs import is_taken, require_free
+from triplekit.stores import Location, StorePath, side_by_side
+from triplekit.transfers import UNFINISHED
 
 logger = logging.getLogger(__name__)
 
@@ -44,28 +48,42 @@ class State:
     input_digest: str = ""
 
 
-def rejects_path(out: Path) -> Path:
-    return out.parent / (out.name.removesuffix(".jsonl") + REJECTS_SUFFIX)
+def rejects_path[L: Location](out: L) -> L:
+    return cast(L, out.parent / (out.name.removesuffix(".jsonl") + REJECTS_SUFFIX))
 
 
-def fingerprint(path: Path) -> str:
+def fingerprint(path: Location) -> str:
     """A digest of a file, or of the shards in a folder."""
     if not path.is_dir():
         return digest_of(path)
-    shards = [each for each in sorted(path.iterdir()) if SHARD_NAME.fullmatch(each.name)]
-    listing = json.dumps([(shard.name, digest_of(shard)) for shard in shards])
-    return hashlib.sha256(listing.encode()).hexdigest()
+    return shards_fingerprint(each for each in path.iterdir() if SHARD_NAME.fullmatch(each.name))
 
 
-class Workspace:
+def shards_fingerprint(shards: Iterable[Location]) -> str:
+    """In a store, sizes stand in for the content, which would all have to be downloaded."""
+    listing = sorted(
+        (shard.name, digest_of(shard) if isinstance(shard, Path) else shard.stat().st_size)
+        for shard in shards
+    )
+    return hashlib.sha256(json.dumps(listing).encode()).hexdigest()
+
+
+class Workspace[L: Location = Path]:
     """The hidden folder of the job that writes `out`. Change it only while `out` is claimed."""
 
-    def __init__(self, out: Path) -> None:
+    def __init__(self, out: L) -> None:
         self.out = out
         self.rejects = rejects_path(out)
         real_out = out.resolve()
         self.state_path = real_out.parent / f".{real_out.name}.job" / "state.json"
-        self.parts_folder = self.state_path.with_name("parts")
+        self.parts_folder = cast(L, self.state_path.with_name("parts"))
+
+    def parts_of(self, identity: dict[str, str]) -> Location:
+        """A store has no locks, so there two different jobs must not share a folder."""
+        if isinstance(self.parts_folder, Path):
+            return self.parts_folder
+        digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+        return self.parts_folder / digest[:16]
 
     def holds_own_output(self) -> bool:
         """Whether what is at `out` is what `predict` wrote there."""
@@ -115,20 +133,33 @@ class Workspace:
         write_json(self.state_path, asdict(state))
 
     def remove_parts(self) -> None:
-        if self.parts_folder.exists():
-            shutil.rmtree(self.parts_folder)
-        clear_abandoned_drafts(self.state_path.parent)
+        folder: Location = self.parts_folder
+        if isinstance(folder, StorePath):
+            list(side_by_side(lambda part: part.unlink(missing_ok=True), folder.files()))
+            return
+        if folder.exists():
+            shutil.rmtree(folder)
+        clear_abandoned_drafts(folder.parent)
+
+    def check_is_current(self, state: State) -> None:
+        """Refuses to go on if --overwrite has started another job, as it can in a store."""
+        saved = self._read_state()
+        if saved and saved.identity != state.identity:
+            raise InputError(f"{self.out}: another job has started to write it")
 
     def check_replaceable(self, state: State) -> None:
         """Refuses to go on if someone has put a file of their own where the job will write."""
         for path in (self.out, self.rejects):
+            # A kill while the store's shards were being replaced leaves neither old nor new.
+            if state.written and isinstance(path, StorePath) and (path / UNFINISHED).is_file():
+                continue
             if is_taken(path) and not self._is_among(path, state.replaceable + state.written):
                 raise InputError(
                     f"{path}: it exists already, and is not what was there when the job started. "
                     f"Move it away and add --resume, {_START_AGAIN}"
                 )
 
-    def _is_among(self, path: Path, fingerprints: list[str]) -> bool:
+    def _is_among(self, path: Location, fingerprints: list[str]) -> bool:
         return bool(fingerprints) and path.exists() and fingerprint(path) in fingerprints
 
     def _read_state(self) -> State | None:

@@ -1,9 +1,9 @@
 """Which files are documents, and the libraries that they need. Nothing here imports those."""
 
 import importlib.util
-from pathlib import Path
 
 from triplekit.errors import TriplekitError
+from triplekit.stores import Location
 
 MAILBOX = ".mbox"
 # The module of this package that parses each kind.
@@ -31,7 +31,7 @@ SAVE_AS = {
 _LIBRARIES = ("pypdfium2", "selectolax", "markdown_it", "mdit_py_plugins")
 
 
-def require_libraries(document: Path) -> None:
+def require_libraries(document: Location) -> None:
     """Refuses to go on without the extra, which `document` needs."""
     if not all(map(importlib.util.find_spec, _LIBRARIES)):
         raise TriplekitError(

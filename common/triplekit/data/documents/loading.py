@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import IO
 
 from triplekit.data.documents import content
@@ -12,13 +11,14 @@ from triplekit.data.documents.kinds import MAILBOX
 from triplekit.data.documents.parsing import Document
 from triplekit.data.sources import Rejected, UnreadableFile, document_id, open_binary
 from triplekit.files import content_suffix
+from triplekit.stores import Location
 
 # A sender and a time, so that a sentence which starts with "From" splits no message.
 _SEPARATOR = re.compile(rb"From (\S* +\w{3},? .*\d:\d\d.*\d{4}.*|-? *)\r?\n")
 _ESCAPED = re.compile(rb"^>(>*From )", re.MULTILINE)
 
 
-def load_documents(path: Path, root: Path | None) -> Iterator[Document | Rejected]:
+def load_documents(path: Location, root: Location | None) -> Iterator[Document | Rejected]:
     """At least one result. A file that cannot be read is a `Rejected`.
 
     Args:

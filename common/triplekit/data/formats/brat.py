@@ -9,6 +9,7 @@ from triplekit.data.labels import Label, MentionsById, RawRecord
 from triplekit.data.sources import UnreadableFile, open_source
 from triplekit.data.spans import Mention
 from triplekit.ledger import Entry
+from triplekit.stores import Location
 
 SUFFIX = ".ann"
 
@@ -21,7 +22,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _EVENT_PROBLEM = "a brat event is not a relation between two entities"
 
 
-def is_annotations(path: Path) -> bool:
+def is_annotations(path: Location) -> bool:
     return path.suffix.lower() == SUFFIX
 
 
