@@ -10,6 +10,7 @@ import pytest
 from tests.test_docs import ROOT, commands
 from triplekit.data.flat import COLUMNS
 from triplekit.data.flat_files import csv_rows
+from triplekit.jobs.running import in_this_process
 from triplekit.records import Entity, Record, Triple
 
 NAMES = ["out.csv", "out.csv.gz", "OUT[1].PARQUET"]
@@ -66,3 +67,10 @@ def test_a_resumed_table_is_an_unbroken_one(name, predict, corpus, small_chunks,
 def test_a_table_without_triples_has_its_columns(name, predict):
     assert predict("--text", "Nothing.", "--out", name)[0] == 0
     assert rows(name) == [list(COLUMNS)]
+
+
+def test_a_csv_on_ray_is_one_file(predict, corpus, small_chunks, monkeypatch):
+    monkeypatch.setattr("triplekit.jobs.on_ray.OnRay", lambda *_: in_this_process)
+    predict(corpus(15), "--out", "plain.csv")
+    assert predict("in.jsonl", "--out", "out.csv", "--ray")[0] == 3
+    assert rows("out.csv") == rows("plain.csv")
