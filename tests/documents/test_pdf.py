@@ -1,4 +1,5 @@
 import io
+import re
 import zlib
 
 import pypdfium2
@@ -81,6 +82,29 @@ def test_two_justified_columns_with_a_table_come_back_as_they_were_written():
     BaseDocTemplate(file, pageTemplates=[columns]).build(story)
     rows = ["Name | Role", f"Owen Pike | {role}", "Ida Holm | Clerk"]
     assert paragraphs(file.getvalue(), ".pdf") == [*rows, *texts]
+
+
+def test_a_watermark_is_left_out():
+    def watermark(canvas):
+        canvas.rotate(45)
+        canvas.setFont("Helvetica", 60)
+        canvas.drawString(400, 100, "DRAFT")
+
+    assert paragraphs(pdf([FIRST_HALF, SECOND_HALF, watermark]), ".pdf") == [
+        f"{FIRST_HALF} {SECOND_HALF}"
+    ]
+
+
+def test_english_is_not_reversed_in_a_file_that_turns_from_right_to_left():
+    lines = ["Ann, of Rome, sings.", lambda canvas: canvas.setViewerPreference("Direction", "R2L")]
+    assert paragraphs(pdf(lines), ".pdf") == ["Ann, of Rome, sings."]
+
+
+def test_a_font_without_letters_is_named():
+    content = pdf(["\x01\x03\x04\x05"], pageCompression=0)
+    garbled = re.sub(rb"\(.*\) Tj", rb"<0103040501030405> Tj", content)
+    (rejected,) = parsed(garbled, ".pdf")
+    assert "font" in rejected.reason
 
 
 def test_a_note_s_mark_is_no_part_of_a_year():

@@ -7,7 +7,7 @@ import statistics
 import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import pairwise, repeat
+from itertools import filterfalse, pairwise, repeat
 
 import pypdfium2
 import pypdfium2.raw as pdfium
@@ -38,6 +38,7 @@ _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _BOLD = re.compile(rb"bold|black|medi|cmbx", re.IGNORECASE)
 _FEW_CHARACTERS = 200  # A scan may bear a stamp or a header.
 _MANY_SHAPES = 200  # Letters that were turned into outlines.
+_SMALLEST_WATERMARK = 30  # In points. A chart's slanted labels are smaller.
 _FILLED_IN = (pdfium.FPDF_ANNOT_WIDGET, pdfium.FPDF_ANNOT_FREETEXT)
 
 
@@ -100,7 +101,7 @@ class _PageReader:
     def lines(self) -> Iterator[Line]:
         levels: list[list[Word]] = []
         tallest = None
-        for word in map(self._word, self._matches):
+        for word in filterfalse(self._is_watermark, map(self._word, self._matches)):
             if tallest is None or not tallest.is_level_with(word.box):
                 levels.append([])
                 tallest = word.box
@@ -109,6 +110,12 @@ class _PageReader:
             levels[-1].append(word)
         for index, level in enumerate(levels):
             yield from self._lines_of(level, levels[max(index - 10, 0) : index + 10])
+
+    def _is_watermark(self, word: Word) -> bool:
+        if word.box.height < _SMALLEST_WATERMARK:
+            return False
+        angle = pdfium.FPDFText_GetCharAngle(self._raw, word.start)
+        return 20 < math.degrees(angle) % 90 < 70
 
     def _quarter_turns(self) -> int:
         """How most of the text is turned, as on a page in landscape."""

@@ -4,7 +4,7 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import groupby, pairwise
 
 import pypdfium2
@@ -25,8 +25,8 @@ _STEP = 2**13
 
 def parse(content: bytes) -> Content:
     _check_inflated_size(content)
-    with closing(_open(content)) as document:
-        pages = [read_page(document, index) for index in range(len(document))]
+    with closing(_open(content)) as document, _without_direction(document) as readable:
+        pages = [read_page(readable, index) for index in range(len(readable))]
         attachments = list(_attachments(document))
     running = running_lines(pages)
     for page in pages:
@@ -67,6 +67,17 @@ def _open(content: bytes) -> pypdfium2.PdfDocument:
         if error.err_code in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
             raise Unreadable("it is encrypted. Save a copy without the password") from error
         raise Unreadable("it is damaged, or is no PDF") from error
+
+
+@contextmanager
+def _without_direction(document: pypdfium2.PdfDocument) -> Iterator[pypdfium2.PdfDocument]:
+    """In a file whose pages turn from right to left, PDFium would reverse English lines too."""
+    if not pdfium.FPDF_VIEWERREF_GetName(document, b"Direction", None, 0):
+        yield document
+        return
+    with closing(pypdfium2.PdfDocument.new()) as copy:
+        copy.import_pages(document)
+        yield copy
 
 
 def _attachments(document: pypdfium2.PdfDocument) -> Iterator[Attachment]:
