@@ -51,7 +51,7 @@ FROM (
     FROM cut
 );
 
-CREATE VIEW whole_sentences AS
+CREATE TABLE whole_sentences AS
 SELECT record, text FROM records JOIN texts ON record = records.rowid WHERE is_sentence;
 """
 
@@ -69,7 +69,7 @@ COPY (
 
 
 def find_sentences(database: duckdb.DuckDBPyConnection, processes: int) -> None:
-    """Creates two views, which between them cover the records that have a text and a kept triple.
+    """Creates two tables, which between them cover the records that have a text and a kept triple.
 
     whole_sentences: record, text, where the text is the sentence of all its triples
     passages: record, number, page, sentence, and the four offsets inside the sentence

@@ -18,7 +18,7 @@ from triplekit.graph.options import DEFAULT_MEMORY_GB
 from triplekit.graph.reading import load_records
 from triplekit.graph.spellings import define_spellings, number_spellings
 
-GB_PER_THREAD = 0.5  # Half of it is the buffer for the longest line.
+GB_PER_THREAD = 0.5
 
 # Ids are ranks in a total order, so neither threads nor the input's order changes them.
 _NODES = """
@@ -30,22 +30,24 @@ GROUP BY thing;
 CREATE TABLE nodes AS
 WITH written AS (
     -- The lowest rank names the node.
-    SELECT thing, text, (
-        if(spellings.key = things.key, 1, 2), -count, text <> tidy(text), text = upper(text),
-        length(text) - length(standard), text
-    ) AS rank
+    SELECT thing, text, if(spellings.key = things.key, 1, 2) AS rank, count, standard
     FROM usage JOIN spellings USING (spelling) JOIN things USING (thing)
     UNION ALL
-    SELECT thing, text, (if(text = label, 0, 3), 0, false, false, 0, text)
-    FROM things JOIN user_aliases USING (key)
-), ranked AS (
-    SELECT thing, arg_min(text, rank) AS name, list(text) AS texts
-    FROM written SEMI JOIN numbered USING (thing)
+    SELECT thing, text, if(text = label, 0, 3), 0, text FROM things JOIN user_aliases USING (key)
+), chosen AS (
+    SELECT thing, text AS name FROM written
+    QUALIFY row_number() OVER (
+        PARTITION BY thing
+        ORDER BY rank, count DESC, text <> standard AND text <> tidy(text), text = upper(text),
+                 length(text) - length(standard), text) = 1
+), others AS (
+    SELECT thing, list_sort(list(text)) AS aliases
+    FROM (SELECT DISTINCT thing, text FROM written JOIN chosen USING (thing) WHERE text <> name)
     GROUP BY thing
 )
 SELECT id, key || scope AS key, name, nullif(type, '') AS type, mentions,
-       list_sort([text FOR text IN list_distinct(texts) IF text <> name]) AS aliases
-FROM numbered JOIN things USING (thing) JOIN ranked USING (thing)
+       coalesce(aliases, []) AS aliases
+FROM numbered JOIN things USING (thing) JOIN chosen USING (thing) LEFT JOIN others USING (thing)
 ORDER BY id;
 """
 
@@ -84,8 +86,9 @@ LEFT JOIN whole_sentences USING (record)
 LEFT JOIN passages USING (record, number);
 
 CREATE MACRO mark(text, role, start, stop) AS
-    left(text, start) || '[' || role || ': ' || substring(text, start + 1, stop - start) || ']'
-    || substring(text, stop + 1);
+    CASE WHEN text IS NOT NULL THEN concat(
+        left(text, start), '[' || role || ': ', substring(text, start + 1, stop - start), ']',
+        substring(text, stop + 1)) END;
 
 -- The subject is marked first, which moves the object by the 10 and 1 characters of its marks.
 CREATE VIEW marked_evidence AS
@@ -156,7 +159,10 @@ def merged_graph(
             link_mentions(database, merge=merge)
             apply_filter(database, chosen or Filter())
             find_sentences(database, threads)
+            # What is not dropped would be written to disk to make room.
+            database.execute("DROP TABLE records; DROP TABLE stated; DROP TABLE listed")
             database.execute(_NODES + _EDGES + _EVIDENCE)
+            database.execute("DROP TABLE facts; DROP TABLE counted_edges; DROP TABLE spellings")
             yield database
         except duckdb.OutOfMemoryException as error:
             raise TriplekitError(

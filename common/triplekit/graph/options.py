@@ -5,7 +5,7 @@ from pathlib import Path
 from triplekit.errors import InputError
 from triplekit.files import content_suffix
 
-DEFAULT_MEMORY_GB = 2.0
+DEFAULT_MEMORY_GB = 3.0
 FORMATS = ("neo4j", "rdf", "graphml", "html")
 SUFFIXES = {".ttl": "rdf", ".nt": "rdf", ".graphml": "graphml", ".html": "html", ".htm": "html"}
 

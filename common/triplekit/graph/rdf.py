@@ -24,6 +24,15 @@ CREATE MACRO iri(kind, name) AS '<urn:triplekit:' || kind || ':' || url_encode(n
 CREATE VIEW entities AS
 SELECT *, concat('<urn:triplekit:entity:', url_encode(type) || ':', url_encode(key), '>') AS iri
 FROM nodes;
+-- Sorted before it is formatted, while the rows are small.
+CREATE VIEW linked_edges AS
+SELECT *, iri('relation', relation) AS relation_iri FROM (
+    SELECT edges.*, s.iri AS source_iri, o.iri AS target_iri
+    FROM edges JOIN entities AS s ON s.id = source JOIN entities AS o ON o.id = target
+    ORDER BY edges.id
+);
+CREATE VIEW quoted_evidence AS
+SELECT * REPLACE (literal(sentence) AS sentence, literal(marked) AS marked) FROM marked_evidence;
 """
 
 
@@ -35,9 +44,9 @@ def write_rdf(database: duckdb.DuckDBPyConnection, path: Path) -> None:
     }
     entity["tk:mentions"] = syntax.integer("mentions")
     edge = {
-        "rdf:subject": "s.iri",
-        "rdf:predicate": "iri('relation', relation)",
-        "rdf:object": "o.iri",
+        "rdf:subject": "source_iri",
+        "rdf:predicate": "relation_iri",
+        "rdf:object": "target_iri",
         "tk:count": syntax.integer("count"),
         "tk:score": syntax.double("score"),
     }
@@ -50,13 +59,13 @@ def write_rdf(database: duckdb.DuckDBPyConnection, path: Path) -> None:
         "tk:objectEnd": syntax.integer("object_end"),
         "tk:score": syntax.double("score"),
         "tk:page": syntax.integer("page"),
-        "tk:sentence": "literal(sentence)",
-        "tk:marked": "literal(marked)",
+        "tk:sentence": "sentence",
+        "tk:marked": "marked",
     }
     alias = {"skos:altLabel": "literal(alias)"}
     note = {"tk:filter": "literal(filter)"}
     label = {"rdfs:label": "literal(name)"}
-    fact = "s.iri || ' ' || iri('relation', relation) || ' ' || o.iri || ' .' || chr(10)"
+    fact = "concat(source_iri, ' ', relation_iri, ' ', target_iri, ' .', chr(10))"
     database.execute(_MACROS)
     queries = [
         *syntax.header,
@@ -69,10 +78,8 @@ def write_rdf(database: duckdb.DuckDBPyConnection, path: Path) -> None:
         f"SELECT {syntax.describe('iri', entity)} FROM entities",
         f"""SELECT {syntax.describe("iri", alias)}
             FROM (SELECT iri, unnest(aliases) AS alias FROM entities)""",
-        f"""SELECT {fact} || {syntax.describe("'_:e' || edges.id", edge)}
-            FROM edges JOIN entities AS s ON s.id = source JOIN entities AS o ON o.id = target
-            ORDER BY edges.id""",
-        f"""SELECT {syntax.describe("'_:v' || id", evidence)} FROM marked_evidence""",
+        f"""SELECT {fact} || {syntax.describe("'_:e' || id", edge)} FROM linked_edges""",
+        f"""SELECT {syntax.describe("'_:v' || id", evidence)} FROM quoted_evidence""",
     ]
     copy_lines(database, queries, path)
 
@@ -92,8 +99,12 @@ class _Turtle:
         return f"""'"' || {column} || '"^^{self.term("xsd:double")}'"""
 
     def describe(self, subject: str, properties: dict[str, str]) -> str:
-        pairs = ", ".join(f"'{name} ' || {value}" for name, value in properties.items())
-        return f"{subject} || ' ' || concat_ws('; ', {pairs}) || ' .'"
+        """The first property must have a value. One `concat` copies a long text only once."""
+        (first_name, first_value), *others = properties.items()
+        parts = [subject, f"' {first_name} '", first_value]
+        for name, value in others:
+            parts += [f"CASE WHEN ({value}) IS NOT NULL THEN '; {name} ' END", value]
+        return f"concat({', '.join(parts)}, ' .')"
 
 
 class _NTriples(_Turtle):

@@ -29,12 +29,10 @@ logger = logging.getLogger(__name__)
 
 SHARD_SUFFIXES = sorted({*JSON_SUFFIXES, parquet.SUFFIX})
 SMALL_FILE_BYTES = 2**16  # Read in less time than DuckDB takes to plan a query.
-MAX_LINE_BYTES = 128 * 2**20
 
 _DUCKDB_SUFFIXES = {*JSON_SUFFIXES, ".gz"}
 _MAX_OFFSET = 2**32 - 1
 _MENTION = 'STRUCT(text VARCHAR, type VARCHAR, start UINTEGER, "end" UINTEGER, id VARCHAR)'
-# A type, an id or a text that is missing is the empty string, so that joins match it.
 _COLUMNS = {
     "document": "VARCHAR",
     "text": "VARCHAR",
@@ -43,79 +41,57 @@ _COLUMNS = {
     "triples": f"STRUCT(subject {_MENTION}, relation VARCHAR, object {_MENTION}, score DOUBLE)[]",
 }
 
-_RAW_MENTION = 'STRUCT(text JSON, type JSON, start VARCHAR, "end" VARCHAR, id JSON)'
-_RAW_TRIPLE = f"STRUCT(subject {_RAW_MENTION}, relation JSON, object {_RAW_MENTION}, score VARCHAR)"
-_RAW_COLUMNS = {
-    "id": "JSON",
-    "text": "JSON",
-    "pages": "JSON",
-    "entities": f"{_RAW_MENTION}[]",
-    "triples": f"{_RAW_TRIPLE}[]",
-}
+_FILE_COLUMNS = {name.replace("document", "id"): type_ for name, type_ in _COLUMNS.items()}
 
-# Each macro gives a plain value or ends the query. DuckDB's own casts would round or give NULL.
-_MACROS = """
-CREATE MACRO plain(is_plain, value) AS CASE WHEN is_plain THEN value ELSE error('not plain') END;
-CREATE MACRO is_string(value) AS starts_with(value, '"');
-CREATE MACRO as_name(value) AS plain(is_string(value) AND value::VARCHAR <> '""', value ->> '$');
-CREATE MACRO as_text(value) AS
-    plain(value IS NULL OR is_string(value), coalesce(value ->> '$', ''));
-CREATE MACRO as_offset(value) AS
-    plain(value IS NULL OR value::UINTEGER::VARCHAR = value, value::UINTEGER);
-CREATE MACRO as_score(value) AS
-    plain(value IS NULL OR value::DOUBLE BETWEEN 0 AND 1, value::DOUBLE);
-CREATE MACRO as_id(value) AS
-    plain(is_string(value) OR regexp_full_match(value, '[1-9][0-9]*|0'), value ->> '$');
-CREATE MACRO as_mention(value) AS {
-    'text': as_name(value.text),
-    'type': as_text(value.type),
-    'start': as_offset(value.start),
-    'end': as_offset(value."end"),
-    'id': if(value.id IS NULL, '', as_id(value.id))
-};
-CREATE MACRO as_triple(value) AS {
-    'subject': as_mention(value.subject),
-    'relation': as_name(value.relation),
-    'object': as_mention(value.object),
-    'score': as_score(value.score)
-};
-"""
+# A value that DuckDB would cast or round. In JSON, a quote and a colon only ever end a key.
+_NOT_PLAIN = "|".join(
+    [
+        r'"(?:text|type|relation)"\s*:\s*[^\s"n]',
+        r'"(?:start|end)"\s*:\s*(?:[^\s\dn]|\d+[.eE])',
+        r'"id"\s*:\s*(?:[^\s\d"n]|\d+[.eE])',
+        r'"score"\s*:\s*[^\s\dn]',
+    ]
+)
 
 
 class _Source(NamedTuple):
-    """Two tables of the file $path: its `_RAW_COLUMNS`, and each record as `json`."""
+    """Two tables of the file $path: its `_FILE_COLUMNS`, and each record as `json`."""
 
     columns: str
     objects: str
 
 
-_OPTIONS = f"maximum_object_size = {MAX_LINE_BYTES}, hive_partitioning = false"
+_OPTIONS = "hive_partitioning = false"
 _JSON_LINES = _Source(
-    f"read_ndjson($path, columns = {_RAW_COLUMNS}, {_OPTIONS})",
+    f"read_ndjson($path, columns = {_FILE_COLUMNS}, {_OPTIONS})",
     f"read_ndjson_objects($path, {_OPTIONS})",
 )
 _PARQUET_OBJECTS = """(
     SELECT to_json(shard) AS json FROM read_parquet($path, hive_partitioning = false) AS shard)"""
 _PARQUET = _Source(
-    f"(SELECT unnest(from_json(json, '{json.dumps(_RAW_COLUMNS)}')) FROM {_PARQUET_OBJECTS})",
+    f"(SELECT unnest(from_json(json, '{json.dumps(_FILE_COLUMNS)}')) FROM {_PARQUET_OBJECTS})",
     _PARQUET_OBJECTS,
 )
 
+# In a record without "id", any other key may be another spelling of it.
+_IS_PLAIN = f"""
+SELECT NOT EXISTS (
+    FROM %s
+    WHERE regexp_matches(json, '{_NOT_PLAIN}') OR CASE WHEN NOT starts_with(json, '{{"id":') THEN
+        NOT json_exists(json, 'id') AND NOT list_has_all(
+            ['text', 'tokenized', 'partial', 'pages', 'entities', 'triples'], json_keys(json)) END
+)
+"""
 _INSERT_PLAIN = """
 INSERT INTO records
-SELECT if(id IS NULL, NULL, as_id(id)),
-       if(plain(triples IS NOT NULL, length(triples) > 0), as_text(text), ''),
-       pages,
-       [as_mention(entity) FOR entity IN coalesce(entities, []) IF length(triples) > 0],
-       [as_triple(triple) FOR triple IN triples]
 FROM %s
-"""
-_LACKS_IDS = "SELECT EXISTS (FROM records WHERE document IS NULL)"
-# Any other key may be another spelling of "id".
-_CHECK_KEYS = """
-SELECT bool_and(plain(list_has_all(
-    ['id', 'text', 'tokenized', 'partial', 'pages', 'entities', 'triples'], json_keys(json)), true))
-FROM %s
+WHERE CASE WHEN triples IS NOT NULL
+    AND NOT list_contains([(entity.text <> '') IS TRUE FOR entity IN coalesce(entities, [])], false)
+    AND NOT list_contains([
+        (t.subject.text <> '' AND t.relation <> '' AND t.object.text <> '') IS TRUE
+        AND (t.score BETWEEN 0 AND 1) IS NOT FALSE
+        FOR t IN triples], false)
+    THEN true ELSE error('not plain') END
 """
 # Numbering the records as they are read would leave the reading to one thread.
 _NAME_RECORDS = """
@@ -155,7 +131,7 @@ def find_shards(predictions: Path) -> dict[str, Path]:
 def load_records(database: duckdb.DuckDBPyConnection, shards: dict[str, Path]) -> None:
     """Creates the table from what `find_shards` gave. Its `rowid` is a record's number."""
     columns = ", ".join(f"{name} {type_}" for name, type_ in _COLUMNS.items())
-    database.execute(f"CREATE TABLE records ({columns}); {_MACROS}")
+    database.execute(f"CREATE TABLE records ({columns})")
 
     def other_rows() -> Iterator[Row]:
         for name, path in tqdm(shards.items(), unit="file", delay=2, leave=False, disable=None):
@@ -174,18 +150,13 @@ def _insert_if_plain(database: duckdb.DuckDBPyConnection, name: str, path: Path)
     else:
         return False
     file = {"path": as_pattern(path)}
-    database.begin()
     try:
+        if not database.execute(_IS_PLAIN % source.objects, file).fetchall()[0][0]:
+            return False
         [(added,)] = database.execute(_INSERT_PLAIN % source.columns, file).fetchall()
-        [(lacks_ids,)] = database.execute(_LACKS_IDS).fetchall()
-        if lacks_ids:
-            database.execute(_CHECK_KEYS % source.objects, file).fetchall()
     except duckdb.ProgrammingError, duckdb.DataError, duckdb.IOException:
-        database.rollback()
         return False
-    database.commit()
-    if lacks_ids:
-        database.execute(_NAME_RECORDS, {"name": name, "added": added})
+    database.execute(_NAME_RECORDS, {"name": name, "added": added})
     return True
 
 
@@ -259,8 +230,8 @@ def _mention(mention: Mention, role: str, record: fields.Json) -> Row:
         raise fields.wrong(role, "a name", name)
     return {
         "text": name,
-        "type": mention.type or "",
+        "type": mention.type,
         "start": mention.start,
         "end": mention.end,
-        "id": "" if mention.id is None else str(mention.id),
+        "id": None if mention.id is None else str(mention.id),
     }

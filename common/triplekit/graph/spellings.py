@@ -48,6 +48,7 @@ CREATE MACRO key_of(standard) AS fold_case(standard);
 """
 
 _TABLES = """
+-- A type or an id that is missing becomes the empty string, so that joins match it.
 CREATE VIEW statements AS
 SELECT record, document, number, unnest(triple) FROM (
     SELECT rowid AS record, document, unnest(triples) AS triple,
@@ -56,14 +57,15 @@ SELECT record, document, number, unnest(triple) FROM (
 );
 
 CREATE VIEW loose AS
-SELECT record, unnest(entity)
-FROM (SELECT rowid AS record, unnest(entities) AS entity FROM records);
+SELECT record, entity.text, coalesce(entity.type, '') AS type, coalesce(entity.id, '') AS id,
+       entity.start, entity."end"
+FROM (SELECT rowid AS record, unnest(entities) AS entity FROM records WHERE length(triples) > 0);
 
 CREATE TABLE spellings AS
 WITH written AS (
-    SELECT DISTINCT * FROM (
-        SELECT subject.text, subject.type FROM statements
-        UNION ALL SELECT object.text, object.type FROM statements
+    SELECT DISTINCT text, coalesce(type, '') AS type FROM (
+        SELECT unnest([subject.text, object.text]), unnest([subject.type, object.type])
+        FROM statements
         UNION ALL SELECT text, type FROM loose
     ) AS _(text, type)
 ), standardised AS (
@@ -79,13 +81,15 @@ CREATE TABLE names AS SELECT DISTINCT name, key, type FROM spellings;
 
 CREATE TABLE stated AS
 SELECT record, number, document, relation, score,
-       s.spelling AS subject_spelling, s.name AS subject_name, subject.id AS subject_id,
+       s.spelling AS subject_spelling, s.name AS subject_name,
+       coalesce(subject.id, '') AS subject_id,
        subject.start AS subject_start, subject."end" AS subject_end,
-       o.spelling AS object_spelling, o.name AS object_name, object.id AS object_id,
+       o.spelling AS object_spelling, o.name AS object_name,
+       coalesce(object.id, '') AS object_id,
        object.start AS object_start, object."end" AS object_end
 FROM statements
-JOIN spellings AS s ON s.text = subject.text AND s.type = subject.type
-JOIN spellings AS o ON o.text = object.text AND o.type = object.type;
+JOIN spellings AS s ON s.text = subject.text AND s.type = coalesce(subject.type, '')
+JOIN spellings AS o ON o.text = object.text AND o.type = coalesce(object.type, '');
 
 CREATE TABLE listed AS
 SELECT record, spelling, name, id, start, "end" FROM loose JOIN spellings USING (text, type);
