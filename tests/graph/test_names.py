@@ -41,6 +41,7 @@ CASES = {
     "surnames across documents": "[Marie Curie|a PER], [Curie|a PER] // "
     "[Pierre Curie|b PER], [Curie|b PER] // [Curie|c PER] // [Curie|d PER] // [Marie Curie|a PER]",
     "one name": "[Plato|a PER] // [Plato|a PER] // [Mr Oak|b PER] // [Mr Oak|c PER]",
+    "a title shows a person": "[Mrs Yew|a] // [Mrs Yew|b]",
     "types": "[Al Ford|a PER] left [Ford Motor|b ORG]. [Ford|a PER] misses [Ford|b ORG].",
     "places": "[New Mexico|a LOC], [Mexico City|b LOC] and [Mexico|c LOC]",
     "no types": "[Una Vik|a] and [Vik|a] saw [New Guinea|b], [Guinea|c], [Akron, Ohio|d], [Ohio|e]",
@@ -50,6 +51,7 @@ CASES = {
     "an acronym of two": "[Acme Bus Co|a ORG] met [Alpine Ball Club|b ORG]. [ABC|c ORG] won.",
     "defined": "[Eurasian Economic Union|a ORG] ([EAEU|a MISC]) and "
     "[Tidal Inc|b ORG] ([NYSE|c ORG])",
+    "not defined": "[Sara Appel|a PER] ([SAP|b ORG]) of [Calgary|c LOC] ([CA|d LOC])",
     "also known as": "[Lenor|a], also known as [Downy|a], sells. [Eli|b] called [Max|c].",
     "no alias": "[Leeds|a LOC] ([England|b LOC]), known as [Yorkshire|c LOC]'s heart, is not in "
     "[Niger|d LOC] or [Nigeria|e LOC].",

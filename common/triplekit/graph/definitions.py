@@ -42,10 +42,13 @@ _ANY_CUE = "|".join([_BRACKET, _CALLED, _ONCE_CALLED, _IN_BRACKETS, _OR])
 _LATIN = "[A-Za-z]"
 
 _DEFINED = f"""
--- Whether the text starts with the first letter, and has the others in order.
-CREATE MACRO has_letters(text, letters) AS regexp_matches(
-    compact(text),
-    '^' || array_to_string([regexp_escape(each) FOR each IN split(letters, '')], '.*'));
+-- The name starts with the first letter, and has the others in order. That says little about a
+-- short name or a person's: "Calgary (CA)", "Sara Appel (SAP)".
+CREATE MACRO has_letters(key, type, letters) AS
+    length(split(key, ' ')) >= if(type = '', 3, 2) AND kind_of(type) <> 'person'
+    AND regexp_matches(
+        compact(key),
+        '^' || array_to_string([regexp_escape(each) FOR each IN split(letters, '')], '.*'));
 
 -- `substring` takes time in proportion to its offset, so a long text is cut into blocks first.
 CREATE TABLE blocks AS
@@ -83,10 +86,10 @@ WITH placed AS (
     SELECT record, one, other, first.type = second.type AS agree, kind_of(first.type) AS kind,
            regexp_matches(first.key, '{_LATIN}') <> regexp_matches(second.key, '{_LATIN}')
                AS is_translation,
-           CASE WHEN b.form IS NULL THEN has_letters(second.key, a.form) END AS is_spelled_out,
-           CASE WHEN a.form IS NULL THEN has_letters(first.key, b.form) END AS is_abbreviated,
+           b.form IS NULL AND has_letters(second.key, second.type, a.form) AS is_spelled_out,
+           a.form IS NULL AND has_letters(first.key, first.type, b.form) AS is_abbreviated,
            jaro_winkler_similarity(compact(first.key), compact(second.key)) >= {_ALIKE}
-               AND NOT starts_with(first.key, second.key || ' ') AS look_alike,
+               AND b.form IS NULL AND NOT starts_with(first.key, second.key || ' ') AS look_alike,
            opens, words
     FROM cued
     JOIN names AS first ON first.name = one

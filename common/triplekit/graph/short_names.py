@@ -199,7 +199,8 @@ WHERE s.fullness < l.fullness AND (s.sex <> l.sex OR s.office <> l.office) IS NO
 
 CREATE TABLE surnames AS
 SELECT short AS name FROM short_names WHERE rule = 'surname'
-UNION SELECT name FROM bare_names WHERE kind = 'person' AND is_titled_surname;
+UNION SELECT name FROM bare_names
+WHERE is_titled_surname AND (kind = 'person' OR sex IS NOT NULL);
 """
 
 
