@@ -18,7 +18,7 @@ from triplekit.graph.passages import REACH, Passages
 from triplekit.records import Entity, Span, Triple
 from triplekit.text.mentions import MentionFinder
 
-FILE_BYTES = 2**24  # About two seconds of work, which is worth starting a process for.
+FILE_BYTES = 2**24  # A few seconds of work, which is worth starting a process for.
 
 # Words with punctuation that ends no sentence, and then at most one mark that does.
 _ONE_SENTENCE = r"""[\pL\pN][\pL\pM\pN ,''’"“”()&/%$-]*[\pL\pM\pN.!?]"""
