@@ -10,7 +10,7 @@ from keras import ops
 from onerel_tf.config import OneRelConfig
 from onerel_tf.tagging import HB_TB, HB_TE, HE_TE
 from triplekit.modeling.selection import MAX_TRIPLES, Decoded, best_above, filled_slots, in_chunks
-from triplekit.modeling.tensors import Tensor, positions, probability, take_rows
+from triplekit.modeling.tensors import Tensor, best_index, positions, probability, take_rows
 
 MAX_PAIRS = 1024  # In one window.
 _CHUNK_PAIRS = 4096
@@ -115,9 +115,8 @@ def decode(
         )
         found *= weights
         missed = ops.log(1.000001 - found)
-        step = ops.cast(
-            ops.argmax(found * ops.exp(ops.cumsum(missed, axis=-1) - missed), axis=-1), "int32"
-        )
+        none_before = ops.exp(ops.cumsum(missed, axis=-1) - missed)
+        step = best_index(found * none_before)
         return step, ops.sum(ops.where(positions(promise) == step[..., None], found, 0.0), axis=-1)
 
     steps = positions(promise) + end_shift

@@ -72,7 +72,7 @@ class HornsScorer(ConfiguredLayer):
             **kwargs,
         )
         self.autocast = False  # The running sums must stay float32.
-        self.drop = Dropout(dropout, name="dropout")
+        self.drop = Dropout(dropout, dtype=self.dtype_policy, name="dropout")
 
     def build(self, heads_shape: tuple) -> None:
         width, relations = heads_shape[-1], self.relation_count
@@ -185,7 +185,9 @@ class CueCounter(WindowLayer):
 
     def __init__(self, cue_count: int, **kwargs: Any) -> None:
         super().__init__({"cue_count": cue_count}, **kwargs)
-        self.cues = keras.layers.Dense(cue_count, bias_initializer=prior_bias(0.02), name="cues")
+        self.cues = keras.layers.Dense(
+            cue_count, bias_initializer=prior_bias(0.02), dtype=self.dtype_policy, name="cues"
+        )
 
     def build(self, tokens_shape: tuple) -> None:
         self.cues.build(tokens_shape)
@@ -216,9 +218,13 @@ class PairScreen(WindowLayer):
     def __init__(self, end_shift: int = 0, **kwargs: Any) -> None:
         super().__init__({"end_shift": end_shift}, **kwargs)
         self.roles = keras.layers.Dense(
-            2, kernel_initializer=small_normal(), bias_initializer=prior_bias(0.1), name="roles"
+            2,
+            kernel_initializer=small_normal(),
+            bias_initializer=prior_bias(0.1),
+            dtype=self.dtype_policy,
+            name="roles",
         )
-        self.matcher = PairMatcher(1, 128, name="matcher")
+        self.matcher = PairMatcher(1, 128, dtype=self.dtype_policy, name="matcher")
 
     def build(self, tokens_shape: tuple) -> None:
         self.roles.build(tokens_shape)
@@ -252,9 +258,13 @@ class SpanChecker(WindowLayer):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__({}, **kwargs)
         self.ends = keras.layers.Dense(
-            2, kernel_initializer=small_normal(), bias_initializer=prior_bias(0.05), name="ends"
+            2,
+            kernel_initializer=small_normal(),
+            bias_initializer=prior_bias(0.05),
+            dtype=self.dtype_policy,
+            name="ends",
         )
-        self.matcher = PairMatcher(2, name="matcher")
+        self.matcher = PairMatcher(2, dtype=self.dtype_policy, name="matcher")
 
     def build(self, tokens_shape: tuple) -> None:
         self.ends.build(tokens_shape)

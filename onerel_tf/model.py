@@ -1,5 +1,7 @@
 """OneRel as a Functional model."""
 
+from typing import Any
+
 import keras
 from keras import ops
 
@@ -30,7 +32,12 @@ class OneRel(TripleNetwork):
         relation_count: The number of relations.
         type_count: The number of entity types, or 0 to predict none.
         finds_mentions: Whether to learn all mentions too, in a triple or not.
+        dtype: The dtype policy of the layers on the backbone, such as "mixed_bfloat16".
         name: The model's name in Keras.
+
+    Example:
+        >>> backbone = keras_hub.models.Backbone.from_preset("hf://google-bert/bert-base-cased")
+        >>> network = OneRel(backbone, OneRelConfig(), relation_count=24)
     """
 
     config_type = OneRelConfig
@@ -42,26 +49,32 @@ class OneRel(TripleNetwork):
         relation_count: int,
         type_count: int = 0,
         finds_mentions: bool = False,
+        dtype: Any = None,
         name: str = "onerel",
+        **kwargs: Any,
     ) -> None:
         pair_dim = config.pair_dim or 3 * backbone.hidden_dim
         cue_count = 0 if config.linear_scorer else config.context_dim
         heads = {
-            "heads": keras.layers.Dense(pair_dim, use_bias=False, name="head_projection"),
-            "tails": keras.layers.Dense(pair_dim, use_bias=False, name="tail_projection"),
+            "heads": keras.layers.Dense(
+                pair_dim, use_bias=False, dtype=dtype, name="head_projection"
+            ),
+            "tails": keras.layers.Dense(
+                pair_dim, use_bias=False, dtype=dtype, name="tail_projection"
+            ),
         }
         weights = {"horns_loss": 1.0}
         if cue_count:
-            heads["cues"] = CueCounter(cue_count, name="cue_counter")
+            heads["cues"] = CueCounter(cue_count, dtype=dtype, name="cue_counter")
         if config.pair_screen:
-            heads["screen_logits"] = PairScreen(config.end_shift, name="pair_screen")
+            heads["screen_logits"] = PairScreen(config.end_shift, dtype=dtype, name="pair_screen")
             weights["screen_loss"] = 1.0
         if config.span_check:
-            heads["span_logits"] = SpanChecker(name="span_checker")
+            heads["span_logits"] = SpanChecker(dtype=dtype, name="span_checker")
             weights["span_loss"] = 1.0
         self.miner = None
         if config.hard_negatives:
-            self.miner = HardPairs(config.hard_negatives, name="hard_pairs")
+            self.miner = HardPairs(config.hard_negatives, dtype=dtype, name="hard_pairs")
         self.scorer = HornsScorer(
             relation_count,
             tag_count=4 if config.tags == "softmax" else 3,
@@ -69,6 +82,7 @@ class OneRel(TripleNetwork):
             dropout=config.pair_dropout,
             linear=config.linear_scorer,
             cue_count=cue_count,
+            dtype=dtype,
             name="horns_scorer",
         )
         super().__init__(
@@ -80,7 +94,9 @@ class OneRel(TripleNetwork):
             heads=heads,
             sample_width=2,
             term_weights=weights,
+            dtype=dtype,
             name=name,
+            **kwargs,
         )
 
     def score_samples(

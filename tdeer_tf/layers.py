@@ -34,9 +34,15 @@ class SpanTagger(WindowLayer):
     def __init__(self, span_matching: bool = True, **kwargs: Any) -> None:
         super().__init__({"span_matching": span_matching}, **kwargs)
         self.boundaries = keras.layers.Dense(
-            4, kernel_initializer=small_normal(), bias_initializer=prior_bias(0.05), name="ends"
+            4,
+            kernel_initializer=small_normal(),
+            bias_initializer=prior_bias(0.05),
+            dtype=self.dtype_policy,
+            name="ends",
         )
-        self.matcher = PairMatcher(2, name="matcher") if span_matching else None
+        self.matcher = (
+            PairMatcher(2, dtype=self.dtype_policy, name="matcher") if span_matching else None
+        )
 
     def build(self, tokens_shape: tuple) -> None:
         self.boundaries.build(tokens_shape)

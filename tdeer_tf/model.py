@@ -1,5 +1,7 @@
 """TDEER as a Functional model."""
 
+from typing import Any
+
 import keras
 from keras import ops
 
@@ -37,7 +39,12 @@ class TDEER(TripleNetwork):
         relation_count: The number of relations.
         type_count: The number of entity types, or 0 to predict none.
         finds_mentions: Whether to learn all mentions too, in a triple or not.
+        dtype: The dtype policy of the layers on the backbone, such as "mixed_bfloat16".
         name: The model's name in Keras.
+
+    Example:
+        >>> backbone = keras_hub.models.Backbone.from_preset("hf://google-bert/bert-base-cased")
+        >>> network = TDEER(backbone, TDEERConfig(), relation_count=24)
     """
 
     config_type = TDEERConfig
@@ -49,35 +56,40 @@ class TDEER(TripleNetwork):
         relation_count: int,
         type_count: int = 0,
         finds_mentions: bool = False,
+        dtype: Any = None,
         name: str = "tdeer",
+        **kwargs: Any,
     ) -> None:
         key_dim = (config.key_dim or backbone.hidden_dim) if config.self_attention else 0
         value_dim = config.value_dim or backbone.hidden_dim
         width = 2 * key_dim + value_dim
         is_rectified = config.attention == "rectified"
 
-        heads = {"entity_logits": SpanTagger(config.span_matching, name="span_tagger")}
+        heads = {"entity_logits": SpanTagger(config.span_matching, dtype=dtype, name="span_tagger")}
         weights = {"entity_loss": config.entity_weight}  # Equation 13.
         if config.relation_detector:
             heads["relation_logits"] = RelationDetector(
-                relation_count, config.relation_pooling, name="relation_detector"
+                relation_count, config.relation_pooling, dtype=dtype, name="relation_detector"
             )
             weights["relation_loss"] = config.relation_weight
         weights["translation_loss"] = config.translation_weight
-        heads["projected"] = keras.layers.Dense(width, use_bias=False, name="projection")
+        heads["projected"] = keras.layers.Dense(
+            width, use_bias=False, dtype=dtype, name="projection"
+        )
         if is_rectified:
             heads["subject_projected"] = keras.layers.Dense(
-                width, use_bias=False, name="subject_projection"
+                width, use_bias=False, dtype=dtype, name="subject_projection"
             )
         self.miner = None
         if config.hard_negatives:
-            self.miner = HardQueries(config.hard_negatives, name="hard_queries")
+            self.miner = HardQueries(config.hard_negatives, dtype=dtype, name="hard_queries")
         self.translator = TranslatingAttention(
             relation_count,
             key_dim,
             value_dim,
             ends=2 if config.span_matching else 1,
             rectified=is_rectified,
+            dtype=dtype,
             name="translating_attention",
         )
         super().__init__(
@@ -89,7 +101,9 @@ class TDEER(TripleNetwork):
             heads=heads,
             sample_width=3,
             term_weights=weights,
+            dtype=dtype,
             name=name,
+            **kwargs,
         )
 
     def score_samples(

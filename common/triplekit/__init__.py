@@ -11,10 +11,12 @@ if TYPE_CHECKING:
     from triplekit.graph.building import build_graph as graph
     from triplekit.inference.evaluating import evaluate
     from triplekit.inference.extractor import Extractor
+    from triplekit.inference.opening import load_network
     from triplekit.labelling.job import label
     from triplekit.records import Entity, Record, Triple
     from triplekit.sharing.job import share
     from triplekit.training.job import train
+    from triplekit.training.keras_data import TrainingData
 
 __version__ = "0.1.0"
 __all__ = [
@@ -22,6 +24,7 @@ __all__ = [
     "Extractor",
     "InputError",
     "Record",
+    "TrainingData",
     "Triple",
     "TriplekitError",
     "distill",
@@ -29,6 +32,7 @@ __all__ = [
     "export",
     "graph",
     "label",
+    "load_network",
     "share",
     "train",
 ]
@@ -42,9 +46,11 @@ __getattr__, __dir__, _ = lazy_loader.attach(
         "errors": ["InputError", "TriplekitError"],
         "inference.evaluating": ["evaluate"],
         "inference.extractor": ["Extractor"],
+        "inference.opening": ["load_network"],
         "labelling.job": ["label"],
         "records": ["Entity", "Record", "Triple"],
         "sharing.job": ["share"],
         "training.job": ["train"],
+        "training.keras_data": ["TrainingData"],
     },
 )

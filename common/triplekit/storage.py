@@ -23,6 +23,7 @@ from triplekit.text.tokenizer import Tokenizer
 # All that prediction needs. `share` copies these, and they are what is fetched from the hub.
 MODEL_FILES = ("config.json", "tokenizer.json", "weights.safetensors")
 CARD_FILE = "README.md"
+ONNX_FILE = "model.onnx"  # An ONNX export has it in place of the weights.
 
 _READING_ATTEMPTS = 5
 
@@ -107,7 +108,13 @@ class RunFolder:
 
     @property
     def weights_path(self) -> Path:
+        if self.is_onnx_export:
+            return self.path / ONNX_FILE
         return self._newest("weights.safetensors")
+
+    @property
+    def is_onnx_export(self) -> bool:
+        return (self.path / ONNX_FILE).exists() and not self._newest("weights.safetensors").exists()
 
     @property
     def facts_path(self) -> Path:
@@ -247,6 +254,8 @@ class RunFolder:
             tokenizer.backend.save(str(draft), pretty=False)
 
     def require_weights(self) -> None:
+        if self.is_onnx_export:
+            raise InputError(f"{self.path} is an ONNX export, which only predicts. Give its run.")
         if not self.weights_path.is_file():
             raise InputError(
                 f"{self.path} has no {self.weights_path.name}: no epoch has finished. "

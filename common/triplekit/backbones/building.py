@@ -36,17 +36,23 @@ def build_backbone(description: dict[str, Any], dropout: float = 0.0) -> keras.M
     family = arguments.pop("family")
     if family == LSTM:
         return LSTMBackbone(**arguments, dropout=dropout)
-    # Runs from before this was recorded were trained with keras-hub's value.
-    epsilon = arguments.pop("layer_norm_epsilon", None)
+    arguments.pop("layer_norm_epsilon", None)
     backbone_type = getattr(keras_hub.models, pretrained.FAMILIES[family])
     backbone = backbone_type(**arguments, dropout=dropout)
-    if epsilon is not None:
-        _set_epsilon(backbone, epsilon)
+    set_epsilon(backbone, description)
     return backbone
 
 
-def _set_epsilon(backbone: keras.Model, epsilon: float) -> None:
-    """keras-hub's backbones take no argument for it. The encoder reads these attributes."""
+def set_epsilon(backbone: keras.Model, description: dict[str, Any]) -> None:
+    """Sets the layer norms' epsilon, for which keras-hub's backbones take no argument.
+
+    Args:
+        backbone: The encoder reads the attributes that are set on it.
+        description: One without an epsilon keeps keras-hub's, as runs of format 1 did.
+    """
+    epsilon = description.get("layer_norm_epsilon")
+    if epsilon is None:
+        return
     backbone.embeddings_layer_norm.epsilon = epsilon
     for block in backbone.transformer_layers:
         block.layer_norm_epsilon = epsilon

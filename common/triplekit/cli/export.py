@@ -1,14 +1,18 @@
-"""`export`: writes a run as a SavedModel."""
+"""`export`: writes a run as a SavedModel, or for ONNX Runtime."""
 
 import argparse
 
 from triplekit.cli.options import add_run_arguments
+from triplekit.export.saving import FORMATS, export
 from triplekit.outputs import output_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_arguments(parser, precision="float32")
     parser.add_argument("--out", required=True, metavar="FOLDER", help="the folder to write")
+    parser.add_argument(
+        "--format", choices=FORMATS, default=FORMATS[0], help="what to write (default: %(default)s)"
+    )
     existing = parser.add_mutually_exclusive_group()
     existing.add_argument("--overwrite", action="store_true", help="replace an earlier export")
     existing.add_argument(
@@ -24,8 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from triplekit.export.saving import export
-
     out = output_path(arguments.out)
     if arguments.versioned:
         versions = [int(path.name) for path in out.glob("*") if path.name.isdecimal()]
@@ -36,6 +38,7 @@ def run(arguments: argparse.Namespace) -> None:
         precision=arguments.precision,
         threshold=arguments.threshold,
         xla=not arguments.no_xla,
+        format=arguments.format,
         overwrite=arguments.overwrite,
     )
     print(folder)

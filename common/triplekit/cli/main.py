@@ -23,7 +23,7 @@ COMMANDS = {
     "score": "score a file of predictions against a file of labels",
     "inspect": "describe labelled data before training on it",
     "convert": "rewrite labelled data in another format",
-    "export": "write a trained model as a TensorFlow SavedModel",
+    "export": "write a trained model as a TensorFlow SavedModel, or in ONNX",
     "distill": "train a small, quick model from a trained one",
     "graph": "merge predictions into a knowledge graph",
     "label": "label texts with known facts or with a language model",

@@ -44,12 +44,12 @@ def run(arguments: argparse.Namespace) -> None:
             'Install the extra, in a checkout with: pip install ".[serve]"'
         )
     from triplekit.inference.extractor import Extractor
-    from triplekit.inference.opening import open_run
+    from triplekit.inference.opening import open_model
     from triplekit.server.batching import Batcher
     from triplekit.server.listening import serving
 
     _check_flags(arguments)
-    opened = open_run(arguments.run, arguments.precision)
+    opened = open_model(arguments.run, arguments.precision)
     batcher = Batcher(
         Limits(arguments.max_bytes, arguments.max_texts, arguments.max_queue), arguments.threshold
     )

@@ -15,7 +15,7 @@ from triplekit.evaluation.seen import SeenFacts
 from triplekit.files import PathLike
 from triplekit.inference import AUTO
 from triplekit.inference.extractor import Extractor
-from triplekit.inference.opening import open_run
+from triplekit.inference.opening import open_model
 from triplekit.integrations.labelled import Labelled, as_files, is_in_memory, splits_of
 from triplekit.ledger import Ledger
 from triplekit.records import Record
@@ -69,7 +69,7 @@ def predict_labelled(
     precision: str,
     threshold: float | None,
 ) -> Predictions:
-    opened = open_run(run, precision, threshold)
+    opened = open_model(run, precision, threshold)
     if (dataset is None) == (test is None):
         raise InputError("Give the labelled data as either a dataset or a test file.")
     path = find_split(os.fspath(dataset), "test") if dataset is not None else test

@@ -3,18 +3,24 @@
 import itertools
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from triplekit.files import PathLike
+from triplekit.hardware import find_device
 from triplekit.inference import AUTO, checked_threshold
 from triplekit.inference.batching import WindowReader
 from triplekit.inference.candidates import Candidates, OwnedWindow
-from triplekit.inference.opening import OpenRun, open_run
+from triplekit.inference.opening import OpenModel, open_model
 from triplekit.inference.results import Results, Triples
+from triplekit.inference.shapes import Shapes
 from triplekit.inference.texts import checked_texts
 from triplekit.records import Record
 from triplekit.run_config import RunConfig
 from triplekit.text.given_tokens import in_whole_tokens, mentions_in_whole_tokens
 from triplekit.text.tokenizer import Tokenizer, Tokens
+
+if TYPE_CHECKING:
+    from triplekit.modeling.network import TripleNetwork
 
 logger = logging.getLogger(__name__)
 
@@ -44,17 +50,33 @@ class Extractor:
 
     @classmethod
     def load(cls, run: PathLike, precision: str = AUTO) -> Extractor:
-        """Opens a run.
+        """Opens a run, or an ONNX export of one.
 
         Args:
-            run: The folder that training wrote.
+            run: The folder that `train` or `export` wrote, or hf://user/name[@revision].
             precision: "float32", "bfloat16", "int8", or "auto" for the quickest on this machine
                 that kept the run's accuracy on dev.
         """
-        return cls.of(open_run(run, precision))
+        return cls.of(open_model(run, precision))
 
     @classmethod
-    def of(cls, run: OpenRun) -> Extractor:
+    def from_network(cls, network: TripleNetwork) -> Extractor:
+        """Predicts in float32 with a Keras model, as its weights are at each call.
+
+        Args:
+            network: From `TrainingData.build_network` or `load_network`, or a saved copy of one.
+        """
+        from triplekit.inference.runner import Runner
+        from triplekit.modeling.description import Description
+
+        description = Description.of(network)
+        config = description.config
+        function = Runner(network, config).function(network.encoder.block_weights(), "float32")
+        shapes = Shapes.of(config.backbone, config.windowing.max_length, find_device().is_gpu)
+        return cls(config, description.tokenizer, WindowReader(function, shapes))
+
+    @classmethod
+    def of(cls, run: OpenModel) -> Extractor:
         return cls(run.config, run.tokenizer, run.load_reader())
 
     @property

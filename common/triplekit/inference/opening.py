@@ -11,9 +11,11 @@ from triplekit.files import PathLike
 from triplekit.hardware import find_device
 from triplekit.inference import AUTO, PRECISIONS, checked_threshold
 from triplekit.inference.batching import WindowReader
+from triplekit.inference.onnx_reader import load_onnx_reader
 from triplekit.inference.shapes import Shapes
 from triplekit.run_config import RunConfig
 from triplekit.runtime import start_tensorflow
+from triplekit.sharing.privacy import without_paths
 from triplekit.storage import ArrayFile, RunFolder
 from triplekit.text.tokenizer import Tokenizer
 
@@ -23,14 +25,44 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+EXPORTED_PRECISION = "onnx_precision"  # A key of an export's `config.training`.
+
 
 @dataclass(frozen=True)
-class OpenRun:
-    """A run's model as it was when `open_run` was called."""
+class OpenModel:
+    """A run or an ONNX export, as it was when it was opened."""
 
     folder: RunFolder
     config: RunConfig
     tokenizer: Tokenizer
+
+    @property
+    def precision(self) -> str:
+        """The precision that it computes in."""
+        raise NotImplementedError
+
+    def load_reader(self) -> WindowReader:
+        """The model as a reader of windows."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class OpenExport(OpenModel):
+    """An ONNX export. Its precision was fixed when it was written."""
+
+    @property
+    def precision(self) -> str:
+        return self.config.training.get(EXPORTED_PRECISION, "float32")
+
+    def load_reader(self) -> WindowReader:
+        logger.info("Predicting on the CPU with ONNX Runtime, in %s.", self.precision)
+        return load_onnx_reader(self.folder.weights_path, self.config.windowing.max_length)
+
+
+@dataclass(frozen=True)
+class OpenRun(OpenModel):
+    """A run, which TensorFlow computes."""
+
     weights: ArrayFile
     asked_precision: str
 
@@ -44,9 +76,12 @@ class OpenRun:
     def load_network(self) -> TripleNetwork:
         """The whole Keras model, in float32."""
         start_tensorflow()
+        from triplekit.modeling.description import Description
         from triplekit.modeling.weights import load_network
 
-        return load_network(self.config, self.weights)
+        network = load_network(self.config, self.weights)
+        network.description = Description(without_paths(self.config), self.tokenizer)
+        return network
 
     def load_function(self, xla: bool = True) -> BatchFunction:
         """The model as a function of one batch, in this run's precision."""
@@ -67,6 +102,21 @@ class OpenRun:
         return WindowReader(self.load_function(), shapes)
 
 
+def open_model(run: PathLike, precision: str = AUTO, threshold: float | None = None) -> OpenModel:
+    """Opens a run or an ONNX export, to predict with. The arguments are those of `open_run`."""
+    folder = RunFolder(run)
+    if not folder.is_onnx_export:
+        return _open_folder(folder, precision, threshold)
+    config = _with_threshold(folder.read_config(), threshold)
+    opened = OpenExport(folder, config, folder.read_tokenizer())
+    if precision not in (AUTO, opened.precision):
+        raise InputError(
+            f"{folder.path} was exported in {opened.precision}, so it cannot compute in "
+            f"{precision}. Leave --precision out, or export the run again with it."
+        )
+    return opened
+
+
 def open_run(run: PathLike, precision: str = AUTO, threshold: float | None = None) -> OpenRun:
     """Opens the folder that training wrote.
 
@@ -75,12 +125,31 @@ def open_run(run: PathLike, precision: str = AUTO, threshold: float | None = Non
         precision: "auto", "float32", "bfloat16" or "int8".
         threshold: The lowest score kept, in place of the one fitted on dev.
     """
+    return _open_folder(RunFolder(run), precision, threshold)
+
+
+def load_network(run: PathLike) -> TripleNetwork:
+    """A run's Keras model, with its weights.
+
+    Args:
+        run: The folder that training wrote, or its address on the hub.
+
+    Example:
+        >>> triplekit.load_network("runs/demo").summary()
+    """
+    return open_run(run).load_network()
+
+
+def _open_folder(folder: RunFolder, precision: str, threshold: float | None) -> OpenRun:
     if precision not in (AUTO, *PRECISIONS):
         choices = ", ".join((AUTO, *PRECISIONS))
         raise InputError(f"The precision is one of {choices}, not {precision!r}.")
-    folder = RunFolder(run)
     snapshot = folder.snapshot()
-    config = snapshot.config
-    if threshold is not None:
-        config = dataclasses.replace(config, threshold=checked_threshold(threshold))
+    config = _with_threshold(snapshot.config, threshold)
     return OpenRun(folder, config, snapshot.tokenizer, snapshot.weights, precision)
+
+
+def _with_threshold(config: RunConfig, threshold: float | None) -> RunConfig:
+    if threshold is None:
+        return config
+    return dataclasses.replace(config, threshold=checked_threshold(threshold))

@@ -8,7 +8,7 @@ import triplekit
 from triplekit.files import PathLike, digest_of
 from triplekit.inference import AUTO
 from triplekit.inference.extractor import Extractor
-from triplekit.inference.opening import open_run
+from triplekit.inference.opening import open_model
 from triplekit.storage import MODEL_FILES, RunFolder
 from triplekit.stores import Location, is_in_store, locate
 from triplekit.transfers import cached
@@ -33,8 +33,8 @@ class Predictor:
         """
         if is_in_store(run):
             place = locate(run)
-            return cls(place, open_run(_folder(place), precision, threshold).precision, threshold)
-        opened = open_run(run, precision, threshold)
+            return cls(place, open_model(_folder(place), precision, threshold).precision, threshold)
+        opened = open_model(run, precision, threshold)
         return cls(opened.folder.path, opened.precision, threshold)
 
     def load(self) -> Extractor:

@@ -7,6 +7,7 @@ from keras import ops
 
 from triplekit.modeling.tensors import (
     Tensor,
+    best_index,
     one_hot,
     pick_tokens,
     positions,
@@ -116,4 +117,4 @@ class EntityTyper(ConfiguredLayer):
     def classify(self, logits: Tensor, first: Tensor, last: Tensor) -> Tensor:
         """[B, K] first and last tokens -> [B, K] types."""
         summed = take_rows(logits[:, :, 0], first) + take_rows(logits[:, :, 1], last)
-        return ops.argmax(summed, axis=-1)
+        return best_index(summed)

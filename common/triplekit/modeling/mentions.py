@@ -37,9 +37,13 @@ class MentionTagger(WindowLayer):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__({}, **kwargs)
         self.ends = keras.layers.Dense(
-            2, kernel_initializer=small_normal(), bias_initializer=prior_bias(0.05), name="ends"
+            2,
+            kernel_initializer=small_normal(),
+            bias_initializer=prior_bias(0.05),
+            dtype=self.dtype_policy,
+            name="ends",
         )
-        self.matcher = PairMatcher(1, name="matcher")
+        self.matcher = PairMatcher(1, dtype=self.dtype_policy, name="matcher")
 
     def build(self, tokens_shape: tuple) -> None:
         self.ends.build(tokens_shape)

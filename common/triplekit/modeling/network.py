@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import keras
 from keras import ops
 
+from triplekit.backbones.building import set_epsilon
+from triplekit.modeling.description import Description
 from triplekit.modeling.dropout import Dropout
 from triplekit.modeling.encoder import make_encoder
 from triplekit.modeling.layers import EntityTyper, WindowLayer
@@ -50,6 +52,11 @@ class TripleNetwork(keras.Model):
             a `WindowLayer`, or reads each token alone.
         sample_width: The number of columns in `samples`.
         term_weights: The weight of each term of the loss.
+        dtype: The dtype policy of the shared layers.
+
+    Attributes:
+        description: What turns the network into an extractor, if it came from `TrainingData` or
+            from a run. It is saved in a .keras file.
     """
 
     config_type: type[Settings]
@@ -65,16 +72,19 @@ class TripleNetwork(keras.Model):
         heads: dict[str, keras.Layer],
         sample_width: int,
         term_weights: dict[str, float],
+        dtype: Any = None,
         **kwargs: Any,
     ) -> None:
         # === Layers ===
         self.backbone = backbone
         self.encoder = make_encoder(backbone)
-        self.dropout = Dropout(config.head_dropout, name="head_dropout")
+        self.dropout = Dropout(config.head_dropout, dtype=dtype, name="head_dropout")
         if finds_mentions:
-            heads = {**heads, "mention_logits": MentionTagger(name="mention_tagger")}
+            heads = {**heads, "mention_logits": MentionTagger(dtype=dtype, name="mention_tagger")}
         self.heads = heads
-        self.typer = EntityTyper(type_count, name="entity_typer") if type_count else None
+        self.typer = None
+        if type_count:
+            self.typer = EntityTyper(type_count, dtype=dtype, name="entity_typer")
         self.config = config
 
         # === Functional graph ===
@@ -87,6 +97,8 @@ class TripleNetwork(keras.Model):
         super().__init__(inputs=inputs, outputs=self.outputs_from(tokens, inputs), **kwargs)
 
         # === Config ===
+        self.dtype_policy = self.dropout.dtype_policy
+        self.description: Description | None = None
         self.relation_count = relation_count
         self.type_count = type_count
         self.finds_mentions = finds_mentions
@@ -164,10 +176,13 @@ class TripleNetwork(keras.Model):
 
     def encode(self, token_ids: Tensor, padding_mask: Tensor) -> Tensors:
         """The heads' outputs for [B, L] windows."""
+        token_ids = ops.convert_to_tensor(token_ids, "int32")
+        padding_mask = ops.convert_to_tensor(padding_mask, "int32")
         return self.read_tokens(self.encoder(token_ids, padding_mask), padding_mask)
 
-    def extract(self, token_ids: Tensor, padding_mask: Tensor, threshold: Tensor) -> Tensors:
-        """[B, L] windows -> what `find_triples` returns."""
+    def extract(self, token_ids: Tensor, padding_mask: Tensor, threshold: Tensor = 0.5) -> Tensors:
+        """[B, L] windows, as tensors or arrays -> what `find_triples` returns."""
+        padding_mask = ops.convert_to_tensor(padding_mask, "int32")
         return self.find_triples(self.encode(token_ids, padding_mask), padding_mask, threshold)
 
     def find_triples(self, encoded: Tensors, padding_mask: Tensor, threshold: Tensor) -> Tensors:
@@ -224,12 +239,19 @@ class TripleNetwork(keras.Model):
             "relation_count": self.relation_count,
             "type_count": self.type_count,
             "finds_mentions": self.finds_mentions,
+            "dtype": self.dtype_policy.name,
             "name": self.name,
+            "description": self.description and self.description.to_json(),
         }
 
     @classmethod
     def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> TripleNetwork:
-        backbone = keras.saving.deserialize_keras_object(config["backbone"])
-        return cls(
-            **{**config, "backbone": backbone, "config": cls.config_type(**config["config"])}
-        )
+        arguments = dict(config)
+        saved_description = arguments.pop("description", None)
+        arguments["backbone"] = keras.saving.deserialize_keras_object(config["backbone"])
+        arguments["config"] = cls.config_type(**config["config"])
+        network = cls(**arguments)
+        if saved_description:
+            network.description = Description.from_json(saved_description)
+            set_epsilon(network.backbone, network.description.config.backbone)
+        return network

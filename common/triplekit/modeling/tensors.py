@@ -80,6 +80,12 @@ def take_rows(values: Tensor, index: Tensor) -> Tensor:
     return ops.take(flat, index + shape[1] * ops.arange(shape[0], dtype="int32")[:, None], axis=0)
 
 
+def best_index(scores: Tensor) -> Tensor:
+    """[..., N] -> [...], the place of the highest score. Keras' `argmax` has no form in ONNX."""
+    _, index = ops.top_k(scores, 1)
+    return ops.cast(index[..., 0], "int32")
+
+
 def distance_one_hot(distance: Tensor, dtype: str) -> Tensor:
     """[...] signed distances in tokens -> [..., DISTANCE_BUCKETS], coarser further away."""
     steps = ops.convert_to_tensor(np.array(_DISTANCE_STEPS, "int32"))

@@ -8,16 +8,18 @@ import tensorflow as tf
 from triplekit.training.batches import Batch, Batches
 
 
+def batch_specs(batch: Batch) -> tuple[dict, dict]:
+    """The form of every batch. Sizes that vary are left open, so that a step is traced once."""
+    return tf.nest.map_structure(
+        lambda array: tf.TensorSpec((None, None, *array.shape[2:]), array.dtype), batch
+    )
+
+
 def batch_dataset(
     batches: Batches, first_step: int, stop_step: int, replicas: int = 1
 ) -> tf.data.Dataset:
     """Each batch gets the empty rows that let `replicas` devices share it equally."""
-    # The sizes that vary with the bucket are left open,
-    # so that the step is traced once for all of them.
-    specs = tf.nest.map_structure(
-        lambda array: tf.TensorSpec((None, None, *array.shape[2:]), array.dtype),
-        batches[first_step],
-    )
+    specs = batch_specs(batches[first_step])
     flat_specs = tf.nest.flatten(specs)
 
     def load(step: tf.Tensor) -> Batch:

@@ -30,7 +30,7 @@ def starting_network(plan: Plan, has_checkpoint: bool) -> TripleNetwork:
     init_from = config.training["init_from"]
     dropout = plan.recipe.backbone_dropout or 0.0
     if not (has_checkpoint or init_from):
-        return build_network(config, _starting_backbone(plan, dropout))
+        return build_network(config, starting_backbone(plan))
     network = build_network(config, build_backbone(config.backbone, dropout))
     if not has_checkpoint:
         fresh = transfer_weights(network, config, RunFolder(init_from))
@@ -40,9 +40,11 @@ def starting_network(plan: Plan, has_checkpoint: bool) -> TripleNetwork:
     return network
 
 
-def _starting_backbone(plan: Plan, dropout: float) -> keras.Model:
+def starting_backbone(plan: Plan) -> keras.Model:
+    """The plan's pretrained backbone, or a new LSTM."""
     config = plan.config
     recipe = plan.recipe
+    dropout = recipe.backbone_dropout or 0.0
     if config.backbone["family"] != LSTM:
         name = pinned(config.training["backbone"], config.training.get("backbone_revision"))
         with tf.variable_creator_scope(_create_blank):
