@@ -129,6 +129,8 @@ class HornsScorer(ConfiguredLayer):
         training: bool = False,
     ) -> Tensor:
         """[..., D], [..., D], [...], [..., C] -> [..., tags, R]"""
+        head = ops.cast(head, self.compute_dtype)
+        tail = ops.cast(tail, self.compute_dtype)
         pair = head + tail + ops.cast(self.bias, head.dtype)
         if self.cue_count:
             shown = ops.cast(1 - ops.exp(-ops.abs(between)), head.dtype)

@@ -7,6 +7,8 @@ import sys
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
+from networks import model_config, random_batch, tiny_network
 
 import triplekit
 from onerel_tf import CueCounter, HornsScorer, PairScreen, SpanChecker
@@ -68,7 +70,7 @@ def test_fit_with_a_stock_optimizer_then_save_load_and_extract(
     network.compile(keras.optimizers.AdamW(5e-3), jit_compile=False)
     losses = []
     callback = keras.callbacks.LambdaCallback(on_epoch_end=lambda _, logs: losses.append(logs))
-    network.fit(data.dataset(), epochs=10, callbacks=[callback], verbose=0)
+    network.fit(data.dataset(), epochs=10, callbacks=[callback], shuffle=False, verbose=0)
     assert losses[-1]["loss"] < losses[0]["loss"] / 4
     assert data.calibrate(network).f1 == 1
 
@@ -77,6 +79,17 @@ def test_fit_with_a_stock_optimizer_then_save_load_and_extract(
     assert loaded.description.config == network.description.config
     (triples,) = triplekit.Extractor.from_network(loaded).extract(["Tom married Ann."])
     assert list(map(str, triples)) == ["(Tom, spouse, Ann)"]
+
+
+def test_no_gradient_is_sparse(model):
+    """Keras' Adam would square a repeated token's rows without adding them up first."""
+    config = model_config(model)
+    network = tiny_network(model, config)
+    inputs, targets = tf.nest.map_structure(tf.constant, random_batch(model, config, [12, 7]))
+    with tf.GradientTape() as tape:
+        loss = network.compute_loss(inputs, targets, network(inputs, training=True))
+    gradients = tape.gradient(loss, network.trainable_weights)
+    assert not any(isinstance(gradient, tf.IndexedSlices) for gradient in gradients)
 
 
 def test_each_pass_over_the_dataset_differs(hard_spans, tiny_backbone):

@@ -2,20 +2,20 @@
 
 import tensorflow as tf
 
-from triplekit.export.packing import GraphPacker
-from triplekit.inference.batching import BATCHES_IN_FLIGHT
+from triplekit.export.packing import GraphBatch, GraphPacker
 from triplekit.inference.runner import BatchFunction
 from triplekit.inference.shapes import Shapes
 from triplekit.modeling.network import Tensors
 from triplekit.run_config import RunConfig
 
-# What is kept of each triple, with its type and its shape.
+# What is kept of each triple, and the windows that met a limit of the decoder.
 _COLUMNS = {
-    "window": (tf.int32, ()),
-    "spans": (tf.int32, (4,)),
-    "relation": (tf.int32, ()),
-    "score": (tf.float32, ()),
-    "types": (tf.int32, (2,)),
+    "window": tf.TensorSpec((None,), tf.int32),
+    "spans": tf.TensorSpec((None, 4), tf.int32),
+    "relation": tf.TensorSpec((None,), tf.int32),
+    "score": tf.TensorSpec((None,), tf.float32),
+    "types": tf.TensorSpec((None, 2), tf.int32),
+    "crowded": tf.TensorSpec((None,), tf.int32),
 }
 
 
@@ -38,27 +38,13 @@ def read_windows(
     packer = GraphPacker(windows, tf.where(fits, lengths, 0), max_length, *shapes)
     threshold = config.calibration.network_score(config.threshold)
 
-    def is_unfinished(waiting: tf.Tensor, *_: object) -> tf.Tensor:
-        return packer.longest(waiting) > 0
-
-    def read_batch(
-        waiting: tf.Tensor, found: dict[str, tf.TensorArray], overflow: tf.Tensor
-    ) -> tuple:
-        (members, *batch), waiting = packer.next_batch(waiting)
-        results = function.graph(*batch, tf.constant(threshold, tf.float32))
+    def read(batch: GraphBatch) -> Tensors:
+        members, *inputs = batch
+        results = function.graph(*inputs, tf.constant(threshold, tf.float32))
         results["window"] = tf.gather(members, results["window"])
-        found = {name: each.write(each.size(), results[name]) for name, each in found.items()}
-        overflow = tf.tensor_scatter_nd_update(overflow, members[:, None], results["overflow"])
-        return waiting, found, overflow
+        results["crowded"] = tf.boolean_mask(members, results["overflow"])
+        return results
 
-    empty = {
-        name: tf.TensorArray(
-            dtype, 0, dynamic_size=True, infer_shape=False, element_shape=(None, *shape)
-        )
-        for name, (dtype, shape) in _COLUMNS.items()
-    }
-    start = (packer.all_waiting, empty, tf.zeros_like(lengths, tf.bool))
-    _, found, overflow = tf.while_loop(
-        is_unfinished, read_batch, start, parallel_iterations=BATCHES_IN_FLIGHT
-    )
-    return {name: each.concat() for name, each in found.items()}, fits & ~overflow
+    found = packer.read_all(read, _COLUMNS)
+    is_crowded = tf.math.bincount(found.pop("crowded"), minlength=tf.size(lengths)) > 0
+    return found, fits & ~is_crowded

@@ -14,7 +14,7 @@ from triplekit.modeling import blocks
 from triplekit.modeling.blocks import BlockSettings, BlockWeights, Multiply, plain_product
 from triplekit.modeling.dropout import branch_seed, draw_seed, drop
 from triplekit.modeling.rows import Rows, find_cells, pack, unpack, unpacked_layout
-from triplekit.modeling.tensors import Tensor
+from triplekit.modeling.tensors import Tensor, look_up
 
 # (weights, tokens, windows, seed) -> tokens, as `blocks.run_block` has them.
 RunBlock = Callable[[BlockWeights, Tensor, Tensor, Tensor | None], Tensor]
@@ -92,9 +92,10 @@ class TransformerEncoder(Encoder):
     def embed(self, rows: Rows, training: bool) -> Tensor:
         backbone = self.backbone
         embeddings = getattr(backbone, "embeddings", backbone)  # Only BERT holds them itself.
-        tokens = embeddings.token_embedding(rows.token_ids)
+        tokens = look_up(embeddings.token_embedding.embeddings, rows.token_ids)
+        tokens = ops.cast(tokens, embeddings.token_embedding.compute_dtype)
         position_table = embeddings.position_embedding.position_embeddings
-        tokens += ops.cast(ops.take(position_table, rows.positions, axis=0), tokens.dtype)
+        tokens += ops.cast(look_up(position_table, rows.positions), tokens.dtype)
         if hasattr(backbone, "segment_embedding"):
             tokens += ops.cast(backbone.segment_embedding.embeddings[0], tokens.dtype)
         tokens = backbone.embeddings_layer_norm(tokens)

@@ -48,6 +48,7 @@ class WindowLayer(ConfiguredLayer):
         return self.combine(self.project(tokens), padding_mask)
 
 
+@keras.saving.register_keras_serializable("triplekit")
 class PairMatcher(WindowLayer):
     """Scores every pair of tokens by a dot product: [B, L, H] -> [B, channels, L, L].
 
@@ -87,6 +88,7 @@ class PairMatcher(WindowLayer):
         return (tokens_shape[0], self.channels, tokens_shape[1], tokens_shape[1])
 
 
+@keras.saving.register_keras_serializable("triplekit")
 class EntityTyper(ConfiguredLayer):
     """Classifies an entity from its first and its last token, whose logits add up."""
 

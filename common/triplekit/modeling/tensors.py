@@ -73,6 +73,16 @@ def pick_tokens(vectors: Tensor, index: Tensor) -> Tensor:
     return ops.matmul(one_hot(index, ops.shape(vectors)[1], vectors.dtype), vectors)
 
 
+def look_up(table: Tensor, index: Tensor) -> Tensor:
+    """[N, D], [...] -> [..., D]
+
+    The reshapes cost nothing, and make the table's gradient dense. Keras' Adam squares a sparse one
+    without adding up a repeated row first, and gives frequent tokens far too large a step.
+    """
+    rows = ops.reshape(ops.reshape(table, (-1,)), table.shape)
+    return ops.take(rows, index, axis=0)
+
+
 def take_rows(values: Tensor, index: Tensor) -> Tensor:
     """[B, N, ...], [B, K] -> [B, K, ...]"""
     shape = ops.shape(values)

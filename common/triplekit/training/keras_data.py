@@ -42,7 +42,7 @@ class TrainingData:
         >>> data = TrainingData("tdeer", "demo")
         >>> network = data.build_network()
         >>> network.compile(keras.optimizers.AdamW(3e-4))
-        >>> network.fit(data.dataset(), epochs=3)
+        >>> network.fit(data.dataset(), epochs=3, shuffle=False)
         >>> data.calibrate(network)
     """
 
@@ -98,13 +98,14 @@ class TrainingData:
         plan = self._plan
         if backbone is None:
             backbone = starting_backbone(plan)
+        own_sizes = backbone.get_config()
+        known_count = own_sizes["vocabulary_size"]
         token_count = plan.tokenizer.backend.get_vocab_size()
-        if backbone.vocabulary_size < token_count:
+        if known_count < token_count:
             raise InputError(
-                f"The backbone knows {backbone.vocabulary_size} tokens, but the data's tokenizer "
+                f"The backbone knows {known_count} tokens, but the data's tokenizer "
                 f"has {token_count}. Name the backbone's own checkpoint in TrainingData(backbone=)."
             )
-        own_sizes = backbone.get_config()
         sizes = {key: own_sizes.get(key, value) for key, value in plan.config.backbone.items()}
         config = dataclasses.replace(without_paths(plan.config), backbone=sizes)
         network = build_network(config, backbone)
