@@ -6,7 +6,7 @@ import keras
 from keras import ops
 
 from triplekit.modeling.dropout import Dropout
-from triplekit.modeling.layers import ConfiguredLayer, PairMatcher, WindowLayer
+from triplekit.modeling.layers import ConfiguredLayer, CueCounter, PairMatcher, WindowLayer
 from triplekit.modeling.tensors import (
     DISTANCE_BUCKETS,
     IMPOSSIBLE,
@@ -133,7 +133,7 @@ class HornsScorer(ConfiguredLayer):
         tail = ops.cast(tail, self.compute_dtype)
         pair = head + tail + ops.cast(self.bias, head.dtype)
         if self.cue_count:
-            shown = ops.cast(1 - ops.exp(-ops.abs(between)), head.dtype)
+            shown = CueCounter.shown(between, head.dtype)
             pair = pair + ops.matmul(shown, ops.cast(self.context_kernel, head.dtype))
         if self.pair_features:
             distances = ops.matmul(
@@ -173,37 +173,6 @@ class HornsScorer(ConfiguredLayer):
         return keras.KerasTensor(
             (*pairs.shape[:2], self.tag_count, self.relation_count), self.compute_dtype
         )
-
-
-@keras.saving.register_keras_serializable("onerel")
-class CueCounter(WindowLayer):
-    """Running sums of how strongly the tokens show each learned cue.
-
-    The sums at two tokens differ by what stands between them.
-
-    Args:
-        cue_count: The number of cues to learn, C.
-    """
-
-    def __init__(self, cue_count: int, **kwargs: Any) -> None:
-        super().__init__({"cue_count": cue_count}, **kwargs)
-        self.cues = keras.layers.Dense(
-            cue_count, bias_initializer=prior_bias(0.02), dtype=self.dtype_policy, name="cues"
-        )
-
-    def build(self, tokens_shape: tuple) -> None:
-        self.cues.build(tokens_shape)
-
-    def project(self, tokens: Tensor) -> Tensor:
-        """In float32, since 16 bits would lose the differences between the sums."""
-        return ops.softplus(ops.cast(self.cues(tokens), "float32"))
-
-    def combine(self, projected: Tensor, padding_mask: Tensor | None = None) -> Tensor:
-        """[B, L, C]"""
-        return ops.cumsum(projected, axis=1)
-
-    def compute_output_spec(self, tokens: Tensor, padding_mask: Tensor | None = None) -> Tensor:
-        return keras.KerasTensor((*tokens.shape[:2], self.cue_count), "float32")
 
 
 @keras.saving.register_keras_serializable("onerel")

@@ -7,9 +7,10 @@ from keras import ops
 
 from onerel_tf import decoding, targets
 from onerel_tf.config import OneRelConfig
-from onerel_tf.layers import CueCounter, HornsScorer, PairScreen, SpanChecker, pair_mask
+from onerel_tf.layers import HornsScorer, PairScreen, SpanChecker, pair_mask
 from onerel_tf.mining import HardPairs
 from onerel_tf.tagging import HORN_NAMES
+from triplekit.modeling.layers import CueCounter
 from triplekit.modeling.network import Tensors, TokenTable, TripleNetwork
 from triplekit.modeling.selection import Decoded
 from triplekit.modeling.tensors import Tensor, binary_loss, probability, text_mask

@@ -25,6 +25,14 @@ class TDEERConfig(Settings):
     self_attention: bool = setting(True, "let tokens attend to each other in that layer")
     key_dim: int = setting(64, "the width of its queries and keys; 0 for the backbone's")
     value_dim: int = setting(256, "the width of its values; 0 for the backbone's")
+    context_dim: int = setting(
+        64, "learned cues that are sought between a subject and a token; 0 for none", unsaved=0
+    )
+    pair_matching: bool = setting(
+        True,
+        "add a score of how well a token goes with the subject, in any relation",
+        unsaved=False,
+    )
     subject_negatives: int = setting(3, "queries with a wrong subject, drawn for each window")
     relation_negatives: int = setting(3, "queries with a wrong relation, drawn for each window")
     hard_negatives: int = setting(
@@ -63,6 +71,8 @@ def paper_settings(dataset: str | None, backbone: str | None) -> dict[str, Any]:
         "attention": "linear",
         "key_dim": 0,
         "value_dim": 0,
+        "context_dim": 0,
+        "pair_matching": False,
         "subject_negatives": negatives,
         "relation_negatives": negatives,
         "hard_negatives": 0,

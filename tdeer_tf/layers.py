@@ -8,13 +8,14 @@ from typing import Any
 import keras
 from keras import ops
 
-from triplekit.modeling.layers import ConfiguredLayer, PairMatcher, WindowLayer
+from triplekit.modeling.layers import ConfiguredLayer, CueCounter, PairMatcher, WindowLayer
 from triplekit.modeling.tensors import (
     DISTANCE_BUCKETS,
     IMPOSSIBLE,
     Tensor,
     distance_one_hot,
     one_hot,
+    pick_tokens,
     positions,
     prior_bias,
     small_normal,
@@ -136,6 +137,8 @@ class TranslatingAttention(ConfiguredLayer):
         rectified: Lets the query interact with each token. This form adds the product of token and
             subject and the token's distance from the subject, puts a ReLU on Q, K and V, gives each
             relation output weights of its own, and keeps a residual around the attention.
+        cue_count: The number of `CueCounter`'s cues, or 0 for none. A token also gets the chance
+            that each is shown between it and the subject.
     """
 
     def __init__(
@@ -145,35 +148,49 @@ class TranslatingAttention(ConfiguredLayer):
         value_dim: int,
         ends: int = 2,
         rectified: bool = True,
+        cue_count: int = 0,
         **kwargs: Any,
     ) -> None:
-        sizes = {
+        arguments = {
             "relation_count": relation_count,
             "key_dim": key_dim,
             "value_dim": value_dim,
             "ends": ends,
+            "rectified": rectified,
+            "cue_count": cue_count,
         }
-        super().__init__({**sizes, "rectified": rectified}, **kwargs)
+        super().__init__(arguments, **kwargs)
+        self.autocast = False  # The cues' running sums must stay float32.
 
     def build(self, tokens_shape: tuple) -> None:
-        width, output = 2 * self.key_dim + self.value_dim, (self.value_dim, self.ends)
+        width = 2 * self.key_dim + self.value_dim
+        output_shape = (self.value_dim, self.ends)
         self.bias = self.add_weight((width,), "zeros", name="bias")
         self.relations = self.add_weight(
             (self.relation_count, width), small_normal(0.3), name="per_relation_embedding"
         )
-        self.output_kernel = self.add_weight(output, small_normal(), name="output_kernel")
+        self.output_kernel = self.add_weight(output_shape, small_normal(), name="output_kernel")
         self.output_bias = self.add_weight((self.ends,), prior_bias(0.02), name="output_bias")
         if self.rectified:
             self.distances = self.add_weight(
-                (DISTANCE_BUCKETS, width), small_normal(0.1), name="distances"
+                (DISTANCE_BUCKETS, width), small_normal(0.5), name="distances"
             )
-            shape = (self.relation_count, *output)
             self.relation_outputs = self.add_weight(
-                shape, small_normal(), name="per_relation_output"
+                (self.relation_count, *output_shape), small_normal(), name="per_relation_output"
+            )
+        if self.cue_count:
+            self.context_kernel = self.add_weight(
+                (self.cue_count, width), small_normal(0.2), name="context_kernel"
             )
 
     def call(
-        self, tokens: Tensor, subject_tokens: Tensor, padding_mask: Tensor, queries: Tensor
+        self,
+        tokens: Tensor,
+        subject_tokens: Tensor,
+        padding_mask: Tensor,
+        queries: Tensor,
+        cues: Tensor = None,
+        matches: Tensor = None,
     ) -> Tensor:
         """The logits of each query's objects, [B, Q, L, ends].
 
@@ -183,47 +200,87 @@ class TranslatingAttention(ConfiguredLayer):
                 mean over a subject's tokens stands for that subject.
             padding_mask: [B, L], which is 0 on padding.
             queries: [B, Q, 3], each a subject's first and last token, and a relation.
+            cues: `CueCounter`'s [B, L, C], if there are cues.
+            matches: `PairMatcher`'s [B, ends, L, L], if any. The rows of a subject's first and last
+                token are added to the logits of starts and of ends.
         """
-        return self.attend(tokens, subject_tokens, padding_mask, queries)[0]
+        logits, _ = self.attend(tokens, subject_tokens, padding_mask, queries, cues, matches)
+        return logits
 
     def attend(
-        self, tokens: Tensor, subject_tokens: Tensor, padding_mask: Tensor, queries: Tensor
+        self,
+        tokens: Tensor,
+        subject_tokens: Tensor,
+        padding_mask: Tensor,
+        queries: Tensor,
+        cues: Tensor = None,
+        matches: Tensor = None,
     ) -> tuple[Tensor, Tensor | None]:
-        """The logits, and the attention weights [B, Q, L, L] if there is attention."""
-        index, first, last, dtype = (
-            positions(tokens),
-            queries[..., 0:1],
-            queries[..., 1:2],
-            tokens.dtype,
-        )
-        distance = ops.minimum(index - first, 0) + ops.maximum(index - last, 0)  # [B, Q, L]
-        subject = ops.matmul(
-            ops.cast(distance == 0, dtype) / ops.cast(last - first + 1, dtype), subject_tokens
-        )
+        """As `call`, with the attention weights [B, Q, L, L] if there is attention."""
+        dtype = self.compute_dtype
         relation = one_hot(queries[..., 2], self.relation_count, dtype)  # [B, Q, R]
-        shift = subject + ops.matmul(relation, self.relations) + self.bias  # Equation 9, projected.
-        scale = 1 + subject[:, :, None] if self.rectified else 1
-        shifted = tokens[:, None] * scale + shift[:, :, None]  # [B, Q, L, width]
-        output_kernel = self.output_kernel
+        translated = self._translate(tokens, subject_tokens, queries, relation, cues)
+        output_kernel = ops.cast(self.output_kernel, dtype)
         if self.rectified:
-            shifted = ops.relu(
-                shifted + ops.matmul(distance_one_hot(distance, dtype), self.distances)
-            )
-            output_kernel = output_kernel + ops.einsum(
-                "bqr,rve->bqve", relation, self.relation_outputs
-            )
-        if not self.key_dim:
-            return ops.matmul(shifted, output_kernel) + self.output_bias, None
-        query, key, value = ops.split(shifted, [self.key_dim, 2 * self.key_dim], axis=-1)
-        scores = ops.einsum("bqid,bqjd->bqij", query, key) * self.key_dim**-0.5
-        weights = ops.softmax(ops.where(padding_mask[:, None, None, :] > 0, scores, IMPOSSIBLE))
-        votes = ops.matmul(value, output_kernel)  # [B, Q, L, ends]
-        logits = ops.matmul(weights, votes) + self.output_bias
-        return logits + votes if self.rectified else logits, weights
+            own_kernels = ops.cast(self.relation_outputs, dtype)
+            output_kernel += ops.einsum("bqr,rve->bqve", relation, own_kernels)
+
+        weights = None
+        if self.key_dim:  # Equation 10.
+            query, key, value = ops.split(translated, [self.key_dim, 2 * self.key_dim], axis=-1)
+            scores = ops.einsum("bqid,bqjd->bqij", query, key) * self.key_dim**-0.5
+            weights = ops.softmax(ops.where(padding_mask[:, None, None] > 0, scores, IMPOSSIBLE))
+            votes = ops.matmul(value, output_kernel)  # [B, Q, L, ends]
+            logits = ops.matmul(weights, votes)
+            if self.rectified:
+                logits += votes
+        else:
+            logits = ops.matmul(translated, output_kernel)
+        if matches is not None:
+            rows = [pick_tokens(matches[:, end], queries[..., end]) for end in range(self.ends)]
+            logits += ops.cast(ops.stack(rows, axis=-1), dtype)
+        return logits + ops.cast(self.output_bias, dtype), weights
+
+    def _translate(
+        self,
+        tokens: Tensor,
+        subject_tokens: Tensor,
+        queries: Tensor,
+        relation: Tensor,
+        cues: Tensor,
+    ) -> Tensor:
+        """[B, Q, L, width]: each token, shifted by each query."""
+        dtype = self.compute_dtype
+        index = positions(tokens)
+        first = queries[..., 0:1]
+        last = queries[..., 1:2]
+        distance = ops.minimum(index - first, 0) + ops.maximum(index - last, 0)  # [B, Q, L]
+        shares = ops.cast(distance == 0, dtype) / ops.cast(last - first + 1, dtype)
+        subject = ops.matmul(shares, ops.cast(subject_tokens, dtype))  # [B, Q, width]
+
+        # Equation 9, projected.
+        shift = subject + ops.matmul(relation, ops.cast(self.relations, dtype))
+        shift += ops.cast(self.bias, dtype)
+        tokens = ops.cast(tokens, dtype)[:, None]
+        translated = tokens + shift[:, :, None]
+        if self.cue_count:
+            between = cues[:, None] - pick_tokens(cues, queries[..., 1])[:, :, None]
+            shown = CueCounter.shown(between, dtype)  # [B, Q, L, C]
+            translated += ops.matmul(shown, ops.cast(self.context_kernel, dtype))
+        if not self.rectified:
+            return translated
+        translated += tokens * subject[:, :, None]
+        translated += ops.matmul(distance_one_hot(distance, dtype), ops.cast(self.distances, dtype))
+        return ops.relu(translated)
 
     def compute_output_spec(
-        self, tokens: Tensor, subject_tokens: Tensor, mask: Tensor, queries: Tensor
+        self,
+        tokens: Tensor,
+        subject_tokens: Tensor,
+        padding_mask: Tensor,
+        queries: Tensor,
+        cues: Tensor = None,
+        matches: Tensor = None,
     ) -> Tensor:
-        return keras.KerasTensor(
-            (*queries.shape[:2], tokens.shape[1], self.ends), self.compute_dtype
-        )
+        shape = (*queries.shape[:2], tokens.shape[1], self.ends)
+        return keras.KerasTensor(shape, self.compute_dtype)

@@ -10,6 +10,7 @@ from tdeer_tf.config import TDEERConfig
 from tdeer_tf.layers import RelationDetector, SpanTagger, TranslatingAttention
 from tdeer_tf.mining import HardQueries
 from triplekit.errors import InputError
+from triplekit.modeling.layers import CueCounter, PairMatcher
 from triplekit.modeling.network import Tensors, TokenTable, TripleNetwork
 from triplekit.modeling.selection import Decoded
 from triplekit.modeling.tensors import (
@@ -80,6 +81,11 @@ class TDEER(TripleNetwork):
             heads["subject_projected"] = keras.layers.Dense(
                 width, use_bias=False, dtype=dtype, name="subject_projection"
             )
+        ends = 2 if config.span_matching else 1
+        if config.context_dim:
+            heads["cues"] = CueCounter(config.context_dim, dtype=dtype, name="cue_counter")
+        if config.pair_matching:
+            heads["matches"] = PairMatcher(ends, dtype=dtype, name="pair_matcher")
         self.miner = None
         if config.hard_negatives:
             self.miner = HardQueries(config.hard_negatives, dtype=dtype, name="hard_queries")
@@ -87,8 +93,9 @@ class TDEER(TripleNetwork):
             relation_count,
             key_dim,
             value_dim,
-            ends=2 if config.span_matching else 1,
+            ends=ends,
             rectified=is_rectified,
+            cue_count=config.context_dim,
             dtype=dtype,
             name="translating_attention",
         )
@@ -113,7 +120,7 @@ class TDEER(TripleNetwork):
         if self.miner:
             _, span_logits = encoded["entity_logits"]
             queries = self.miner(samples, span_logits, encoded["relation_logits"])
-        logits = self.translator(*_projections(encoded), padding_mask, queries)
+        logits = self.translator(**_translator_inputs(encoded, padding_mask), queries=queries)
         return {"queries": queries, "object_logits": logits}
 
     def loss_terms(self, outputs: Tensors, padding_mask: Tensor, triples: Tensor) -> Tensors:
@@ -146,9 +153,9 @@ class TDEER(TripleNetwork):
 
     def decode(self, encoded: Tensors, padding_mask: Tensor, threshold: Tensor) -> Decoded:
         def translate(windows: Tensor, queries: Tensor) -> Tensor:
-            whole_batch = (*_projections(encoded), padding_mask)
-            own_windows = [ops.take(tensor, windows, axis=0) for tensor in whole_batch]
-            return self.translator(*own_windows, queries[:, None])[:, 0]
+            whole_batch = _translator_inputs(encoded, padding_mask)
+            own = {name: ops.take(each, windows, axis=0) for name, each in whole_batch.items()}
+            return self.translator(**own, queries=queries[:, None])[:, 0]
 
         certain = ops.full((ops.shape(padding_mask)[0], self.relation_count), -IMPOSSIBLE)
         relation_logits = encoded.get("relation_logits", certain)
@@ -163,7 +170,8 @@ class TDEER(TripleNetwork):
     ) -> TokenTable:
         """The paper's Figure 3."""
         query = ops.convert_to_tensor([[[*subject, relation]]])
-        logits, weights = self.translator.attend(*_projections(encoded), padding_mask, query)
+        inputs = _translator_inputs(encoded, padding_mask)
+        logits, weights = self.translator.attend(**inputs, queries=query)
         if weights is None:
             raise InputError(
                 "This run was trained with --no-self-attention, so it has no attention to draw."
@@ -184,6 +192,12 @@ class TDEER(TripleNetwork):
         )
 
 
-def _projections(encoded: Tensors) -> tuple[Tensor, Tensor]:
-    """The tokens as the translating layer reads them, and as it reads a subject's."""
-    return encoded["projected"], encoded.get("subject_projected", encoded["projected"])
+def _translator_inputs(encoded: Tensors, padding_mask: Tensor) -> Tensors:
+    """All that the translating layer reads of a window, by the names of its arguments."""
+    optional: Tensors = {name: encoded[name] for name in ("cues", "matches") if name in encoded}
+    return {
+        "tokens": encoded["projected"],
+        "subject_tokens": encoded.get("subject_projected", encoded["projected"]),
+        "padding_mask": padding_mask,
+        **optional,
+    }

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 from pathlib import Path
 
@@ -18,7 +19,8 @@ ORDER = Path(__file__).parents[1] / "runs" / "checkpoint-order-1.json"
 
 @pytest.mark.parametrize("scalars", [1, 5], ids=["float32", "float16"])
 def test_a_checkpoint_of_version_1_is_restored(model, scalars, tmp_path):
-    network = tiny_network(model, model_config(model))
+    later_parts = {"tdeer": {"context_dim": 0, "pair_matching": False}}.get(model, {})
+    network = tiny_network(model, dataclasses.replace(model_config(model), **later_parts))
     paths = json.loads(ORDER.read_text())[model]
     variables = named_weights(network)
     shapes = [variables[path].shape for path in paths]

@@ -90,26 +90,25 @@ class Runner:
         encoded = self._network.combine_tokens(in_windows, padding_mask)
         triples = self._network.find_triples(encoded, padding_mask, threshold)
         triples.setdefault("types", tf.zeros_like(triples["spans"][..., :2]))
-        if names := self._config.names:
+        names = self._config.names
+        results = {"overflow": triples["overflow"]}
+        if self._network.finds_mentions:
+            mentions = self._network.find_mentions(encoded)
+            one_kind = tf.zeros_like(mentions["spans"][..., 0])
+            mentions.setdefault("types", one_kind)
+            if names and not names.nested_mentions:
+                mentions = _without_twins(mentions, one_kind)
+            listed = _listed(mentions, ("spans", "types"))
+            results |= {f"mention_{name}": column for name, column in listed.items()}
+            results["overflow"] |= mentions["overflow"]
+        if names:
             nests = [name in names.nested_relations for name in self._config.relations]
             may_nest = tf.gather(nests, triples["relation"])
             triples = _without_twins(triples, triples["relation"], may_nest)
-        results = _listed(triples, ("spans", "relation", "score", "types"))
-        results["overflow"] = triples["overflow"]
-        if not self._network.finds_mentions:
-            return results
-
-        mentions = self._network.find_mentions(encoded)
-        one_kind = tf.zeros_like(mentions["spans"][..., 0])
-        mentions.setdefault("types", one_kind)
-        if names:
-            mentions = _without_twins(mentions, one_kind, names.nested_mentions)
-        results["overflow"] |= mentions["overflow"]
-        listed = _listed(mentions, ("spans", "types"))
-        return results | {f"mention_{name}": column for name, column in listed.items()}
+        return results | _listed(triples, ("spans", "relation", "score", "types"))
 
 
-def _without_twins(found: Tensors, kind: tf.Tensor, may_nest: tf.Tensor | bool) -> Tensors:
+def _without_twins(found: Tensors, kind: tf.Tensor, may_nest: tf.Tensor | bool = False) -> Tensors:
     """Empties each slot that repeats a likelier one with other edges, unless such things nest."""
     is_repeat = has_stronger_twin(found["spans"], kind, found["score"]) & tf.logical_not(may_nest)
     return {**found, "score": tf.where(is_repeat, 0.0, found["score"])}

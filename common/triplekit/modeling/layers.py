@@ -11,6 +11,7 @@ from triplekit.modeling.tensors import (
     one_hot,
     pick_tokens,
     positions,
+    prior_bias,
     small_normal,
     take_rows,
 )
@@ -86,6 +87,42 @@ class PairMatcher(WindowLayer):
 
     def compute_output_shape(self, tokens_shape: tuple) -> tuple:
         return (tokens_shape[0], self.channels, tokens_shape[1], tokens_shape[1])
+
+
+@keras.saving.register_keras_serializable("triplekit")
+class CueCounter(WindowLayer):
+    """Running sums of how strongly the tokens show each learned cue.
+
+    The sums at two tokens differ by what stands between them.
+
+    Args:
+        cue_count: The number of cues to learn, C.
+    """
+
+    def __init__(self, cue_count: int, **kwargs: Any) -> None:
+        super().__init__({"cue_count": cue_count}, **kwargs)
+        self.cues = keras.layers.Dense(
+            cue_count, bias_initializer=prior_bias(0.02), dtype=self.dtype_policy, name="cues"
+        )
+
+    def build(self, tokens_shape: tuple) -> None:
+        self.cues.build(tokens_shape)
+
+    def project(self, tokens: Tensor) -> Tensor:
+        """In float32, since 16 bits would lose the differences between the sums."""
+        return ops.softplus(ops.cast(self.cues(tokens), "float32"))
+
+    def combine(self, projected: Tensor, padding_mask: Tensor | None = None) -> Tensor:
+        """[B, L, C]"""
+        return ops.cumsum(projected, axis=1)
+
+    @staticmethod
+    def shown(between: Tensor, dtype: str) -> Tensor:
+        """From the difference of two tokens' sums, the chance that each cue stands between them."""
+        return ops.cast(1 - ops.exp(-ops.abs(between)), dtype)
+
+    def compute_output_spec(self, tokens: Tensor, padding_mask: Tensor | None = None) -> Tensor:
+        return keras.KerasTensor((*tokens.shape[:2], self.cue_count), "float32")
 
 
 @keras.saving.register_keras_serializable("triplekit")
