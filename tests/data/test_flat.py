@@ -10,7 +10,7 @@ def entity(name, type=None):
 
 def test_a_row_has_its_sentence_and_page():
     triple = Triple(entity("Ann", "PER"), "residence", entity("Rome", "LOC"), 0.9)
-    (row,) = flat_rows(Record(TEXT, (triple,), 7, pages=(0, 7, 7, 20)))
+    (row,) = flat_rows([Record(TEXT, (triple,), 7, pages=(0, 7, 7, 20))])
     assert list(row) == list(COLUMNS)
     assert list(row.values()) == [
         *("7", "Ann", "residence", "Rome", 0.9, "Ann lives in Rome.", 3),
@@ -20,11 +20,11 @@ def test_a_row_has_its_sentence_and_page():
 
 
 def test_a_triple_across_sentences_gets_them_all():
-    (row,) = flat_rows(Record(TEXT, (Triple(entity("Tom"), "spouse", entity("Ann")),)))
+    (row,) = flat_rows([Record(TEXT, (Triple(entity("Tom"), "spouse", entity("Ann")),))])
     assert row["sentence"] == "Ann lives in Rome. She married Tom."
     assert (row["id"], row["page"]) == (None, None)
 
 
 def test_a_triple_without_offsets_keeps_its_row():
-    (row,) = flat_rows(Record(TEXT, (Triple(Entity("Bo"), "spouse", entity("Ann")),)))
+    (row,) = flat_rows([Record(TEXT, (Triple(Entity("Bo"), "spouse", entity("Ann")),))])
     assert (row["subject"], row["sentence"]) == ("Bo", None)

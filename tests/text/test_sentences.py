@@ -87,6 +87,10 @@ def test_a_rows_cells_are_sentences_that_lean_on_each_other():
     assert opens == [Opens.TEXT, Opens.SEQUEL, Opens.PARAGRAPH, Opens.SEQUEL]
 
 
+def test_a_rows_number_is_nothing_to_lean_on():
+    assert [piece.opens for piece in split_sentences("| 12 | Ida left |")][1] == Opens.SENTENCE
+
+
 @pytest.mark.parametrize(
     "expected",
     [

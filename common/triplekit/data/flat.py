@@ -1,11 +1,13 @@
 """A record as rows of a table: one for each triple, with its sentence and its page."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+import itertools
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from triplekit.records import Record, Triple
-from triplekit.text.sentences import split_sentences
+from triplekit.text.evidence import evidence_span
+from triplekit.text.sentences import Piece, split_texts
 
 # The columns in order, each with the type of its values. Any value may also be None.
 COLUMNS: dict[str, type] = {
@@ -25,35 +27,38 @@ COLUMNS: dict[str, type] = {
     "sentence_start": int,
 }
 
+_RECORDS_AT_ONCE = 1024
+
 type Row = dict[str, Any]
 
 
-def flat_rows(record: Record) -> Iterator[Row]:
+def flat_rows(records: Iterable[Record]) -> Iterator[Row]:
     """One row for each triple, with the keys of `COLUMNS`.
 
     `sentence` runs from the start of the first entity's sentence to the end of the second's.
     `page` counts from 1, and is the first entity's. Offsets are into the record's whole text.
 
     Args:
-        record: A triple of it that has no offsets gets no sentence and no page.
+        records: A triple that has no offsets gets no sentence and no page.
     """
-    if not record.triples:
-        return
-    sentences = list(split_sentences(record.text))
-    starts = [sentence.start for sentence in sentences]
-    ends = [sentence.end for sentence in sentences]
-    for triple in record.triples:
-        row = dict.fromkeys(COLUMNS) | _triple_cells(triple)
-        if record.id is not None:
-            row["id"] = str(record.id)
-        if triple.subject.start is not None and triple.object.start is not None:
-            offsets = [*triple.subject.span, *triple.object.span]
-            start = _last_up_to(starts, min(offsets))
-            end = _first_from(ends, max(offsets))
-            row["sentence"] = record.text[start:end]
-            row["sentence_start"] = start
-            row["page"] = bisect_right(record.pages, min(offsets)) or None
-        yield row
+    with_triples = (record for record in records if record.triples)
+    for group in itertools.batched(with_triples, _RECORDS_AT_ONCE, strict=False):
+        split = split_texts([record.text for record in group])
+        for record, sentences in zip(group, split, strict=True):
+            yield from (_row(record, triple, sentences) for triple in record.triples)
+
+
+def _row(record: Record, triple: Triple, sentences: list[Piece]) -> Row:
+    row = dict.fromkeys(COLUMNS) | _triple_cells(triple)
+    if record.id is not None:
+        row["id"] = str(record.id)
+    if triple.subject.start is not None and triple.object.start is not None:
+        start, end = evidence_span(triple, sentences)
+        row["sentence"] = record.text[start:end]
+        row["sentence_start"] = start
+        first_offset = min(triple.subject.start, triple.object.start)
+        row["page"] = bisect_right(record.pages, first_offset) or None
+    return row
 
 
 def _triple_cells(triple: Triple) -> Row:
@@ -64,13 +69,3 @@ def _triple_cells(triple: Triple) -> Row:
         cells[f"{role}_start"] = entity.start
         cells[f"{role}_end"] = entity.end
     return cells
-
-
-def _last_up_to(edges: list[int], offset: int) -> int:
-    index = bisect_right(edges, offset)
-    return edges[index - 1] if index else offset
-
-
-def _first_from(edges: list[int], offset: int) -> int:
-    index = bisect_left(edges, offset)
-    return edges[index] if index < len(edges) else offset

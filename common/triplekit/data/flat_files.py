@@ -25,14 +25,13 @@ def csv_rows(records: Iterable[Record]) -> bytes:
     """The rows that go under `CSV_HEADER`. No cell is a formula."""
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_STRINGS)
-    for record in records:
-        writer.writerows(map(_guarded, row.values()) for row in flat_rows(record))
+    writer.writerows(map(_guarded, row.values()) for row in flat_rows(records))
     return text.getvalue().encode()
 
 
 def json_rows(records: Iterable[Record]) -> bytes:
     """The rows as JSON Lines, which can be joined and then given to `write_parquet`."""
-    rows = (row for record in records for row in flat_rows(record))
+    rows = flat_rows(records)
     return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
 
 

@@ -25,7 +25,7 @@ class GraphOperations(Operations):
     def contains(self, strings: tf.Tensor, pattern: str) -> tf.Tensor:
         return tf.strings.regex_full_match(strings, f"(?s:.*)(?:{pattern})(?s:.*)")
 
-    def overwrite(self, strings: tf.Tensor, rules: Sequence[Overwrite]) -> tf.Tensor:
+    def overwrite(self, strings: tf.Tensor, rules: Sequence[Overwrite], sign: str) -> tf.Tensor:
         strings = tf.strings.regex_replace(strings, RESERVED, " ")
         for rule in rules:
             marked = tf.strings.regex_replace(strings, rule.pattern, rf"\1{RESERVED}\2{RESERVED}\3")
@@ -37,6 +37,9 @@ class GraphOperations(Operations):
             parts = parts.with_values(tf.where(is_target, filled, parts.values))
             strings = tf.strings.reduce_join(parts, axis=1)
         return strings
+
+    def blank_unless(self, mask: tf.Tensor, strings: tf.Tensor) -> tf.Tensor:
+        return tf.where(mask, strings, "")
 
     def cut(self, strings: tf.Tensor, pattern: str) -> Parts:
         marked = tf.strings.regex_replace(strings, pattern, rf"\0{RESERVED}")

@@ -14,9 +14,11 @@ import duckdb
 from triplekit.data import fields
 from triplekit.files import scratch_folder
 from triplekit.graph.copying import Row, insert_files, write_rows
-from triplekit.graph.passages import REACH, Passages
+from triplekit.graph.passages import Passages
 from triplekit.records import Entity, Span, Triple
+from triplekit.text.evidence import REACH
 from triplekit.text.mentions import MentionFinder
+from triplekit.text.sentences import Piece, split_texts
 
 FILE_BYTES = 2**24  # A few seconds of work, which is worth starting a process for.
 
@@ -96,15 +98,17 @@ def find_sentences(database: duckdb.DuckDBPyConnection, processes: int) -> None:
 
 def _cut_file(source: Path, target: Path) -> int:
     with source.open("rb") as lines:
-        longest_line = write_rows((_cut_record(json.loads(line)) for line in lines), target)
+        records = [json.loads(line) for line in lines]
+    split = split_texts([record["text"] for record in records])
+    longest_line = write_rows(map(_cut_record, records, split, strict=True), target)
     source.unlink()
     return longest_line
 
 
-def _cut_record(record: Row) -> Row:
+def _cut_record(record: Row, sentences: list[Piece]) -> Row:
     text = record["text"]
     pages = fields.pages(record, text)
-    passages = Passages(text)
+    passages = Passages(text, sentences)
     positions: dict[str, int] = {}
     places: list[tuple[int | None, ...]] = []
     for spans in _find_spans(record):

@@ -4,9 +4,9 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from triplekit.records import Span
-from triplekit.text.sentences import split_sentences
+from triplekit.text.evidence import REACH
+from triplekit.text.sentences import Piece, split_sentences
 
-REACH = 400  # Characters of a sentence that are kept on either side of a mention.
 OMISSION = "…"
 
 
@@ -34,16 +34,16 @@ class Passages:
 
     Args:
         text: The document.
+        sentences: Its sentences, if they were found with those of other texts.
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, sentences: list[Piece] | None = None) -> None:
+        if sentences is None:
+            sentences = list(split_sentences(text))
         self._text = text
-        self._starts: list[int] = []
-        self._ends: list[int] = []
+        self._starts = [sentence.start for sentence in sentences]
+        self._ends = [sentence.end for sentence in sentences]
         self._excerpts: dict[Span, _Excerpt] = {}
-        for start, end, _ in split_sentences(text):
-            self._starts.append(start)
-            self._ends.append(end)
 
     def between(self, subject: Span, object_: Span) -> Passage:
         """The sentences of both mentions. Any text between those is left out."""

@@ -28,11 +28,8 @@ def to_pandas(records: Sequence[Record], ids: Sequence[Any]) -> pandas.DataFrame
     with needing_extra("pandas"):
         import pandas
 
-    rows = [
-        row | {"id": id}
-        for record, id in zip(records, ids, strict=True)
-        for row in flat_rows(record)
-    ]
+    row_ids = [id for record, id in zip(records, ids, strict=True) for _ in record.triples]
+    rows = [row | {"id": id} for row, id in zip(flat_rows(records), row_ids, strict=True)]
     dtypes = {name: _DTYPES[kind] for name, kind in COLUMNS.items() if name != "id"}
     return pandas.DataFrame(rows, columns=list(COLUMNS)).astype(dtypes)
 

@@ -1,18 +1,17 @@
 """The form that every pipeline's adapter maps from: a text's triples, with their evidence."""
 
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from triplekit.files import PathLike
-from triplekit.graph.passages import REACH
 from triplekit.inference import checked_threshold
 from triplekit.inference.extractor import Extractor
 from triplekit.inference.results import Triples
 from triplekit.records import Entity, Span, Triple
-from triplekit.text.sentences import Piece, split_texts
+from triplekit.text.evidence import evidence_span
+from triplekit.text.sentences import split_texts
 
 _UNTYPED = "Entity"
 
@@ -93,23 +92,9 @@ class FactFinder:
         split = split_texts([triples.text if triples else "" for triples in results])
         found = []
         for triples, sentences in zip(results, split, strict=True):
-            statements = [Statement(triple, _evidence(triple, sentences)) for triple in triples]
+            statements = [Statement(triple, evidence_span(triple, sentences)) for triple in triples]
             found.append(Facts(triples, statements))
         return found
-
-
-def _evidence(triple: Triple, sentences: list[Piece]) -> Span:
-    """The sentences that hold both entities. A text without periods is not copied whole."""
-    offsets = [*triple.subject.span, *triple.object.span]
-    start = min(offsets)
-    end = max(offsets)
-    first = bisect_right(sentences, start, key=lambda sentence: sentence.end)
-    stop = bisect_left(sentences, end, key=lambda sentence: sentence.start)
-    if first >= stop:
-        return start, end
-    before = min(start - sentences[first].start, REACH)
-    after = min(sentences[stop - 1].end - end, REACH)
-    return start - max(before, 0), end + max(after, 0)
 
 
 def _node(entity: Entity) -> Node:

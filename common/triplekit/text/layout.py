@@ -16,7 +16,7 @@ _LINE_END = f"\n(?:{SPACE}*\n)?"
 _BULLET = " *(?:[-*+–•‣⁃·]|#{1,6})[ \t]+(?:\\[[ xX]\\] +)?"
 _NUMBER = r" *\(?(?:[0-9]{1,3}(?:\.[0-9]{1,2})*|[a-z]|[ivx]{2,4})[.)][ \t]+"
 _MAIL_FIELD = any_of("From To Cc Bcc Subject Date Sent Reply-To") + ": "
-_ROW = "[ \t]*(?:\\||[^|\t]*(?: \\| |[^ \t]\t+[^ \t\n]))"
+_ROW = "[ \t]*(?:\\||[^ \t|][^|\t]*(?: \\| |\t+[^ \t\n]))"
 _SENTENCE_END = f"[.!?…。！？｡।॥؟۔։።](?: ?(?:{CLOSER}|;)){{0,3}}{SPACE}*"
 _INNER_SENTENCE_END = r"\p{Ll}{3} ?[.!?] +\p{Lu}|[。！？।؟][^\n]"
 _CONTINUATION = f"{SPACE}*(?:[\\p{{Ps}}\\p{{Pi}}\"']?\\p{{Ll}}|[,;:.!?\\p{{Pe}}，、。]|'s )"
@@ -48,12 +48,14 @@ def find_paragraphs(plain: Array, ops: Operations) -> Parts:
         ops: NumPy's operations, or TensorFlow's.
     """
     lines = ops.cut(plain, _LINE_END)
-    breaks = _describe_breaks(lines, ops)
-    wraps = _wraps(lines.strings, breaks, ops)
+    is_whole_text = (lines.start == 0) & ops.following(lines.start == 0, True)
+    with_neighbours = lines._replace(strings=ops.blank_unless(~is_whole_text, lines.strings))
+    breaks = _describe_breaks(with_neighbours, ops)
+    wraps = _wraps(with_neighbours.strings, breaks, ops)
     marker_length = _marker_lengths(lines, breaks, wraps, ops)
 
     is_heading = (marker_length > 0) & (ops.head(lines.strings, " *#") > 0)
-    stands_alone = is_heading | (ops.head(lines.strings, f"{_MAIL_FIELD}|{_ROW}") > 0)
+    stands_alone = is_heading | (ops.head(with_neighbours.strings, f"{_MAIL_FIELD}|{_ROW}") > 0)
     is_first = ops.previous(~wraps | stands_alone, True) | stands_alone | (marker_length > 0)
 
     firsts = ops.indices(is_first)

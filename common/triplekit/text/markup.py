@@ -16,15 +16,19 @@ _INLINE_TAGS = any_of("""
     a b i u s q em strong span code kbd tt mark small big sub sup abbr cite del ins font time img td
     th ref
 """)
-_LINK_TARGET = r"\]\([^() \n]*[/.#:][^() \n]*(?:\([^() \n]*\)[^() \n]*)?(?: \"[^\"\n]*\")?\)"
+_LINK_TARGET = r"\]\([^() \n/.#:]*[/.#:][^() \n]*(?:\([^() \n]*\)[^() \n]*)?(?: \"[^\"\n]*\")?\)"
 # Symbols such as ™ and emoji, with the characters that vary an emoji. The degree sign is a unit.
-_SYMBOL = "[^\\P{So}°℃℉№]|[\ufe0e\ufe0f\u20e3\U0001f000-\U0001faff\U000e0020-\U000e007f]"
+_EMOJI_PARTS = "\ufe0e\ufe0f\u20e3\U0001f000-\U0001faff\U000e0020-\U000e007f"
+_SYMBOL = f"[^\\P{{So}}°℃℉№]|[{_EMOJI_PARTS}]"
 
+_OTHER_LINE_END = "\r\v\f\x85\u2028\u2029"
 _LINE_ENDS = (
     Overwrite("\r", after="\n"),
-    Overwrite("[\r\v\f\x85\u2028\u2029]", fill="\n"),
+    Overwrite(f"[{_OTHER_LINE_END}]", fill="\n"),
     Overwrite(RESERVED),
 )
+# Every rule for markup needs one of these.
+_MARKUP_SIGN = f"[<>&\\[\\]*_~`=†‡¹²³⁰-⁹\\p{{So}}{_EMOJI_PARTS}]|---"
 _MARKUP = (
     Overwrite(f"(?i:</?{_BLOCK_TAGS}(?:[ \n][^<>]*)?/?>)", fill="\n"),
     Overwrite(f"(?i:</?{_INLINE_TAGS}(?:[ \n][^<>]*)?/?>)"),
@@ -58,7 +62,7 @@ def plain_texts(texts: Array, ops: Operations, keep_markup: bool = False) -> Arr
         ops: NumPy's operations, or TensorFlow's.
         keep_markup: Whether to leave markup and symbols in, for data whose names hold them.
     """
-    plain = ops.overwrite(texts, _LINE_ENDS)
+    plain = ops.overwrite(texts, _LINE_ENDS, f"[{_OTHER_LINE_END}{RESERVED}]")
     if keep_markup:
         return plain
-    return ops.overwrite(plain, _MARKUP)
+    return ops.overwrite(plain, _MARKUP, _MARKUP_SIGN)

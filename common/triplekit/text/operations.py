@@ -70,13 +70,14 @@ class Operations:
         matches = map(_compiled(pattern).search, strings)
         return np.fromiter(map(bool, matches), bool, len(strings))
 
-    def overwrite(self, strings: Array, rules: Sequence[Overwrite]) -> Array:
-        """Applies the rules in order."""
-        any_target = _compiled("(?m)" + "|".join(rule.target for rule in rules))
-        return as_strings(
-            _overwritten(string, rules) if any_target.search(string) else string
-            for string in strings
-        )
+    def overwrite(self, strings: Array, rules: Sequence[Overwrite], sign: str) -> Array:
+        """Applies the rules in order, to the strings that hold `sign`, which is quick to find."""
+        has_sign = _compiled(sign).search
+        return as_strings(_overwritten(each, rules) if has_sign(each) else each for each in strings)
+
+    def blank_unless(self, mask: Array, strings: Array) -> Array:
+        """Empties the strings that no rule needs to read."""
+        return np.where(mask, strings, "")
 
     def cut(self, strings: Array, pattern: str) -> Parts:
         """Cuts after each match, which cannot be empty. No part is empty either."""
@@ -170,7 +171,8 @@ def _match_lengths(strings: Array, pattern: regex.Pattern) -> np.ndarray:
 
 def _overwritten(string: str, rules: Sequence[Overwrite]) -> str:
     for rule in rules:
-        string = _compiled(rule.pattern).sub(functools.partial(_filled, rule.fill), string)
+        if _compiled(f"(?m){rule.target}").search(string):
+            string = _compiled(rule.pattern).sub(functools.partial(_filled, rule.fill), string)
     return string
 
 

@@ -19,6 +19,7 @@ _SPACED_CLOSER = f"{SPACE}+(?:[.;\\p{{Pe}}\\p{{Pf}}]|\"|'{SPACE}?'|-RRB-)"
 _STOP = f"[.!?…]{CLOSER}{{0,3}}(?:{_SPACED_CLOSER}){{0,2}}{SPACE}+"
 _STOP_WITHOUT_SPACE = f"[。！？｡।॥؟۔։።]+[\\p{{Pe}}\\p{{Pf}}]*{SPACE}*"
 _CELL_END = " \\| +"
+_WORDED_CELL_END = rf"\p{{L}}[^\p{{L}}]*{_CELL_END}"  # A row's number is nothing to lean on.
 _POSSIBLE_END = f"{_STOP}|{_STOP_WITHOUT_SPACE}|{_CELL_END}"
 
 _AFTER_TITLE = rf"{WORD_START}{TITLES}{SPACE}?\.{SPACE}+"
@@ -28,7 +29,7 @@ _REFERS_BACK = (
     f"{_OPENING_MARKS}(?:{BACK_WORDS}{_WORD_END}"
     f"|The{SPACE}+\\p{{Ll}}+{SPACE}+\\p{{Ll}}+{SPACE}+\\p{{Ll}}"
     f"|(?:{OPENERS}|\\p{{Lu}}\\p{{Ll}}+{SPACE}?,)[^\\p{{Lu}}]*{SPACE}{PRONOUNS}{_WORD_END}"
-    f"|[^,]*,{SPACE}+(?:he|she|they){_WORD_END})"
+    f"|\\p{{L}}[^,]*,{SPACE}+(?:he|she|they){_WORD_END})"
 )
 _EDGE = f"(?:{SPACE}|\\|)+"
 
@@ -88,7 +89,7 @@ def find_sentences(plain: Array, ops: Operations) -> Sentences:
     """
     paragraphs = find_paragraphs(plain, ops)
     parts = ops.cut(paragraphs.strings, _POSSIBLE_END)
-    follows_cell = ops.previous(ops.tail(parts.strings, _CELL_END) > 0, False)
+    follows_cell = ops.previous(ops.tail(parts.strings, _WORDED_CELL_END) > 0, False)
     is_first = (parts.start == 0) | _starts_sentence(parts.strings, ops)
 
     firsts = ops.indices(is_first)
