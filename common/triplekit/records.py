@@ -65,6 +65,7 @@ class Record:
         entities: Every labelled mention, in a triple or not. Empty if the data lists none.
         partial: The text may hold triples that nobody labelled, so their absence is no evidence.
         pages: The offset at which each page starts, in a text that came from a paged document.
+        provenance: Says that a model made the labels, which no person has checked, and which one.
     """
 
     text: str
@@ -75,6 +76,7 @@ class Record:
     entities: tuple[Entity, ...] = ()
     partial: bool = False
     pages: tuple[int, ...] = ()
+    provenance: str | None = None
 
     def mentions(self) -> list[Entity]:
         """The distinct entities of `entities` and of the triples."""
@@ -84,6 +86,7 @@ class Record:
     def to_json(self) -> dict[str, Any]:
         return _present(
             id=self.id,
+            provenance=self.provenance,
             text=self.text,
             tokenized=self.is_tokenized or None,
             partial=self.partial or None,

@@ -52,6 +52,9 @@ def test_the_output_is_read_like_any_labels_and_converts_to_label_studio(run):
         assert [str(triple) for triple in first.triples] == ["(Ann, residence, Rome)"]
         assert second.triples == ()
     assert not ledger.summary()
+    task, _ = json.loads(Path("tasks.json").read_text())
+    assert set(task) == {"data", "predictions"}  # No person has checked them yet.
+    assert task["data"]["provenance"] == "model-labelled by tiny"
 
 
 def test_what_is_not_in_the_text_or_the_schema_is_dropped_and_counted(run, server, capsys):

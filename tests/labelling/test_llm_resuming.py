@@ -34,7 +34,12 @@ def test_a_kill_loses_only_the_reply_on_its_way_and_ctrl_c_none(stop, lost, comm
     server.answer = answer
     program = [sys.executable, "-X", "importtime", Path(__file__).parents[2] / "run.py"]
     with Path("log").open("w") as log:
-        process = subprocess.Popen([*program, *command, "--concurrency", "1"], stderr=log)
+        process = subprocess.Popen(
+            [*program, *command, "--concurrency", "1"],
+            stderr=log,
+            # The children of a shell's background job would otherwise ignore Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
     assert is_waiting.wait(60)
     process.send_signal(stop)
     is_stopped.set()

@@ -9,6 +9,8 @@ from typing import Any
 from triplekit.data.columns import column_key
 from triplekit.data.sources import BrokenRecord, has_surrogate
 
+MODEL_LABELLED = "model-labelled by "
+
 Json = dict[str, Any]
 
 _THOUSANDS = re.compile(r"\d[.,]000\s*$")  # A thousand, or one with three decimals.
@@ -64,6 +66,14 @@ def raw_id(item: Json, own_key: str = "id") -> Any:
 
 def is_tokenized(item: Json) -> bool:
     return item.get("tokenized") is True
+
+
+def provenance(item: Json) -> str | None:
+    """Our own mark on model-labelled data. Other programs use the key for other things."""
+    value = item.get("provenance")
+    if isinstance(value, str) and value.startswith(MODEL_LABELLED):
+        return value
+    return None
 
 
 def is_partial(item: Json) -> bool:

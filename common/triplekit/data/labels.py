@@ -51,6 +51,7 @@ class RawRecord:
     is_tokenized: bool = False
     partial: bool = False
     pages: tuple[int, ...] = ()
+    provenance: str | None = None
     left_out: str | None = None
     edited: str = ""
 
@@ -97,6 +98,7 @@ def build_record(raw: RawRecord, ledger: Ledger) -> Record:
         entities=_build_entities(raw, triples, finder, own) if raw.mentions else (),
         partial=raw.partial or bool(raw.unread) or own.count("lost") > 0,
         pages=raw.pages,
+        provenance=raw.provenance,
     )
 
 

@@ -8,10 +8,10 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from triplekit.data.fields import MODEL_LABELLED
 from triplekit.data.sources import Rejected
 from triplekit.errors import InputError, TriplekitError
 from triplekit.files import is_stream
@@ -30,16 +30,6 @@ from triplekit.records import Entity, Record, Triple
 logger = logging.getLogger(__name__)
 
 _KEEP_REPLIES = "To replace the output and keep the replies so far, give --resume --overwrite"
-
-
-@dataclass(frozen=True, slots=True)
-class ModelLabelled(Record):
-    """A record that says which language model labelled it."""
-
-    model: str = ""
-
-    def to_json(self) -> dict[str, Any]:
-        return {"provenance": f"model-labelled by {self.model}", **Record.to_json(self)}
 
 
 def label_with_llm(
@@ -190,14 +180,14 @@ def _answered_record(
         has_lost_labels |= bool(answer.problem or answer.dropped)
     if rejected and rejected == len(requests):
         return
-    yield ModelLabelled(
+    yield Record(
         record.text,
         tuple(triples),
         record.id,
         is_tokenized=record.is_tokenized,
         partial=has_lost_labels,
         pages=record.pages,
-        model=prompt.model,
+        provenance=f"{MODEL_LABELLED}{prompt.model}",
     )
 
 

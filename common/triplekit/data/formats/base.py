@@ -42,6 +42,7 @@ class JsonFormat:
             is_tokenized=self.is_tokenized(item),
             partial=self.is_partial(item),
             pages=fields.pages(item, text),
+            provenance=fields.provenance(item),
             left_out=self.left_out(item),
             edited=self.edited(item),
         )
@@ -79,7 +80,11 @@ def number_entities(record: Record) -> dict[Entity, int]:
 
 def marks(record: Record) -> Json:
     """Our own keys, which other tools carry along or ignore."""
-    return without_none(tokenized=record.is_tokenized or None, partial=record.partial or None)
+    return without_none(
+        tokenized=record.is_tokenized or None,
+        partial=record.partial or None,
+        provenance=record.provenance,
+    )
 
 
 def without_none(**values: Any) -> Json:

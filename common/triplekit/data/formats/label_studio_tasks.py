@@ -17,12 +17,13 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def to_tasks(records: Iterable[Record]) -> Iterator[Json]:
-    """Predictions if any triple has a score, and otherwise annotations. Entities need offsets."""
+    """Predictions if a model made any label, and otherwise annotations. Entities need offsets."""
     are_predictions = False
     # Which it is shows only at the end, so the tasks wait on disk.
     with tempfile.TemporaryFile("w+", encoding="ascii") as waiting:
         for record in records:
             are_predictions |= any(triple.score is not None for triple in record.triples)
+            are_predictions |= bool(record.provenance)
             data = without_none(text=record.text, **{ID_KEY: record.id}, **marks(record))
             print(json.dumps([data, _results(record)]), file=waiting)
         waiting.seek(0)
