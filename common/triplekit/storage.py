@@ -24,6 +24,7 @@ from triplekit.text.tokenizer import Tokenizer
 MODEL_FILES = ("config.json", "tokenizer.json", "weights.safetensors")
 CARD_FILE = "README.md"
 ONNX_FILE = "model.onnx"  # An ONNX export has it in place of the weights.
+ONNX_FILES = ("config.json", "tokenizer.json", ONNX_FILE)
 
 _READING_ATTEMPTS = 5
 
@@ -85,14 +86,14 @@ class RunFolder:
 
     def __init__(self, path: PathLike) -> None:
         self.name = os.fspath(path)
-        is_on_hub = self.name.startswith(hub.PREFIX)
-        if is_on_hub:
-            path, self.name = hub.fetch(self.name, MODEL_FILES)
+        self.is_on_hub = self.name.startswith(hub.PREFIX)
+        if self.is_on_hub:
+            path, self.name = hub.fetch(self.name, (*MODEL_FILES, ONNX_FILE))
         self.path = Path(path).expanduser()
         self.checkpoint_path = self.path / "checkpoint.safetensors"
         self.logs_path = self.path / "logs"
         self._incoming = self.path / ".incoming"
-        if is_on_hub and not (self.is_run() and self.weights_path.exists()):
+        if self.is_on_hub and not (self.is_run() and self.weights_path.exists()):
             raise InputError(
                 f"{self.name} is not a triplekit run, which has {', '.join(MODEL_FILES)}. "
                 "To train on a pretrained encoder, give it as --backbone user/name."

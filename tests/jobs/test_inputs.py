@@ -79,7 +79,7 @@ def test_left_out_candidates_are_placed_and_counted(predict):
     assert (
         status == 0
         and "--text 2: more candidates" in messages
-        and "left out in 1 record." in messages
+        and "left out in 1 record," in messages
     )
 
 

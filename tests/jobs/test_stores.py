@@ -15,6 +15,7 @@ from tests.documents.making import pdf
 from tests.jobs.stand_in import StandIn
 from triplekit import stores
 from triplekit.errors import InputError
+from triplekit.graph.building import build_graph
 from triplekit.jobs.predictor import Predictor
 from triplekit.outputs import FolderKind, output_location, writing
 from triplekit.transfers import on_disk
@@ -205,6 +206,18 @@ def test_another_command_s_folder_is_replaced_whole(bucket):
     bucket.put("tables/notes.txt", "mine")
     with pytest.raises(InputError, match="other files"), writing(out, kind, overwrite=True):
         pass
+
+
+@pytest.mark.parametrize(("name", "format"), [("graph.ttl", None), ("tables", "neo4j")])
+def test_graph_reads_and_writes_the_store(name, format, predict, bucket, source, sharding):
+    predict(source, "--out", bucket / "shards", "--ray")
+    predict(source, "--out", "shards", "--ray")
+    assert build_graph(bucket / "shards", bucket / name, format=format).triples == 13
+    build_graph("shards", name, format=format)
+    keys = bucket.listing(name)
+    assert keys and all(bucket.get(key) == Path(key).read_bytes() for key in keys)
+    with pytest.raises(InputError, match="exists already"):
+        build_graph(bucket / "shards", bucket / name, format=format)
 
 
 def test_a_message_about_a_copy_names_the_original(bucket):

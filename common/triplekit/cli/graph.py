@@ -11,7 +11,6 @@ from triplekit.graph.options import DEFAULT_MEMORY_GB, FORMATS, SUFFIXES
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "predictions",
-        type=Path,
         metavar="PREDICTIONS",
         help="what predict wrote: a JSON Lines file, or a folder of JSON Lines or Parquet shards",
     )

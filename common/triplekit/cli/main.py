@@ -28,6 +28,7 @@ COMMANDS = {
     "graph": "merge predictions into a knowledge graph",
     "label": "label texts with known facts or with a language model",
     "serve": "extract over HTTP, with a page to try the model in",
+    "share": "write a copy of a run that is fit to publish",
     "figure": "draw a model's view of a sentence, or of its relations",
 }
 

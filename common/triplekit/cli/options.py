@@ -7,7 +7,9 @@ from triplekit.inference import AUTO, PRECISIONS, checked_threshold
 
 def add_run_arguments(parser: argparse.ArgumentParser, precision: str = AUTO) -> None:
     """Adds RUN, --threshold, and --precision with the default `precision`."""
-    parser.add_argument("run", metavar="RUN", help="the folder that train --out wrote")
+    parser.add_argument(
+        "run", metavar="RUN", help="the folder that train --out wrote, or hf://user/name"
+    )
     parser.add_argument(
         "--precision",
         choices=(AUTO, *PRECISIONS),

@@ -18,6 +18,7 @@ from triplekit.files import PathLike
 from triplekit.inference.extractor import Extractor
 from triplekit.inference.opening import OpenRun, open_run
 from triplekit.ledger import Ledger
+from triplekit.outputs import output_path
 from triplekit.recipe import SMALL_BACKBONE, Recipe
 from triplekit.records import Record
 from triplekit.storage import RunFolder
@@ -28,7 +29,7 @@ from triplekit.training.plan import Request, check_request
 
 logger = logging.getLogger(__name__)
 
-_INHERITED = ("max_length", "mentions", "entity_types")
+_INHERITED = ("max_length", "mentions", "entity_types", "all_mentions", "tidy_names")
 
 
 def distill(
@@ -53,7 +54,7 @@ def distill(
     """
     teacher = open_run(run)
     training = teacher.folder.read_config(for_training=True).training
-    if RunFolder(out).path.resolve() == teacher.folder.path.resolve():
+    if output_path(out).resolve() == teacher.folder.path.resolve():
         raise InputError("--out is the teacher's own folder. Write the student to another.")
     if isinstance(unlabelled, str | os.PathLike):
         unlabelled = [unlabelled]
@@ -113,8 +114,9 @@ def _teachers_corpus(recipe: Recipe, sources: Sources) -> Corpus:
 def _unlabelled_texts(paths: Sequence[PathLike], column: str | None) -> Iterator[str]:
     for record in stream_texts([os.fspath(path) for path in paths], column=column):
         if isinstance(record, Rejected):
-            raise InputError(f"{record}. Mend or remove it.")
-        yield record.text
+            logger.warning("rejected %s", record)
+        else:
+            yield record.text
 
 
 def _label(teacher: OpenRun, texts: list[str], corpus: Corpus) -> list[Record]:
@@ -131,4 +133,4 @@ def _label(teacher: OpenRun, texts: list[str], corpus: Corpus) -> list[Record]:
         len(texts) - len(new),
     )
     found = Extractor.of(teacher).extract(tqdm(new, unit="text", mininterval=5, leave=False))
-    return [Record(text, tuple(triples)) for text, triples in zip(new, found, strict=True)]
+    return [triples.to_record() for triples in found]

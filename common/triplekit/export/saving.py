@@ -12,15 +12,14 @@ from triplekit.inference import AUTO
 from triplekit.inference.opening import EXPORTED_PRECISION, OpenRun, open_run
 from triplekit.outputs import FolderKind, output_path, writing
 from triplekit.sharing.privacy import without_paths
-from triplekit.storage import ONNX_FILE, RunFolder
+from triplekit.storage import ONNX_FILE, ONNX_FILES, RunFolder
 
 logger = logging.getLogger(__name__)
 
 _SAVED_MODEL_FILES = ("saved_model.pb", "fingerprint.pb", "variables", "assets", "assets.extra")
-_ONNX_FILES = (ONNX_FILE, "config.json", "tokenizer.json")
 _KINDS = {
     "savedmodel": FolderKind("a SavedModel", owns=lambda name: name in _SAVED_MODEL_FILES),
-    "onnx": FolderKind("an ONNX export", owns=lambda name: name in _ONNX_FILES),
+    "onnx": FolderKind("an ONNX export", owns=lambda name: name in ONNX_FILES),
 }
 FORMATS = tuple(_KINDS)
 

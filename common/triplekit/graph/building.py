@@ -14,7 +14,9 @@ from triplekit.graph.options import DEFAULT_MEMORY_GB, choose_format
 from triplekit.graph.page import write_page
 from triplekit.graph.rdf import write_rdf
 from triplekit.graph.reading import find_shards
-from triplekit.outputs import FileKind, FolderKind, Kind, output_path, writing
+from triplekit.outputs import FileKind, FolderKind, Kind, output_location, writing
+from triplekit.stores import Location, locate
+from triplekit.transfers import on_disk
 
 _WRITERS = {
     "neo4j": neo4j.write_neo4j,
@@ -66,24 +68,26 @@ def build_graph(
         memory_gb: Working memory, past which the merge spills to the temporary folder.
         overwrite: Whether `out` may be replaced.
     """
-    out = output_path(out)
-    format = choose_format(out, format)
+    place = output_location(out)
+    format = choose_format(place, format)
     if not 0 <= min_score <= 1:
         raise InputError(f"--min-score is {min_score}, but scores run from 0 to 1.")
     if not GB_PER_THREAD <= memory_gb <= 100_000:
         raise InputError(
             f"--memory is {memory_gb}. Give a number of gigabytes, from {GB_PER_THREAD} up."
         )
-    shards = find_shards(Path(predictions))
-    inputs = list(shards.values())
+    source = locate(predictions)
+    shards = find_shards(source) if isinstance(source, Path) else {}
+    inputs: list[Location] = [source, *shards.values()]
     alias_path = None
     if aliases is not None:
         alias_path = Path(aliases)
         inputs.append(alias_path)
     with (
-        writing(out, _KINDS[format], overwrite=overwrite, inputs=inputs) as draft,
+        writing(place, _KINDS[format], overwrite=overwrite, inputs=inputs) as draft,
+        on_disk(source) as local,
         merged_graph(
-            shards,
+            shards or find_shards(local),
             chosen=Filter(min_score, _as_names(entity, "entity"), _as_names(relation, "relation")),
             aliases=alias_path,
             merge=merge,

@@ -1,16 +1,15 @@
 """The choices and defaults of the `graph` command. Apart from DuckDB, so --help is instant."""
 
-from pathlib import Path
-
 from triplekit.errors import InputError
 from triplekit.files import content_suffix
+from triplekit.stores import Location
 
 DEFAULT_MEMORY_GB = 3.0
 FORMATS = ("neo4j", "rdf", "graphml", "html")
 SUFFIXES = {".ttl": "rdf", ".nt": "rdf", ".graphml": "graphml", ".html": "html", ".htm": "html"}
 
 
-def choose_format(out: Path, requested: str | None) -> str:
+def choose_format(out: Location, requested: str | None) -> str:
     implied = SUFFIXES.get(content_suffix(out))
     chosen = requested or implied
     if chosen is None or chosen not in FORMATS:

@@ -154,7 +154,7 @@ def find_inputs(
     @functools.cache
     def is_earlier_output(path: Location) -> bool:
         if path.name.endswith(REJECTS_SUFFIX) or holds_own_output(path):
-            logger.info("%s is not read, because predict wrote it.", path)
+            logger.info("%s is not read, because triplekit wrote it.", path)
             return True
         return False
 

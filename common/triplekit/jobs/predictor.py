@@ -9,7 +9,7 @@ from triplekit.files import PathLike, digest_of
 from triplekit.inference import AUTO
 from triplekit.inference.extractor import Extractor
 from triplekit.inference.opening import open_model
-from triplekit.storage import MODEL_FILES, RunFolder
+from triplekit.storage import MODEL_FILES, ONNX_FILE, ONNX_FILES, RunFolder
 from triplekit.stores import Location, is_in_store, locate
 from triplekit.transfers import cached
 
@@ -18,7 +18,7 @@ from triplekit.transfers import cached
 class Predictor:
     """A run with the choices that decide its triples. Make one with `of`."""
 
-    run: Location
+    run: Location | str  # A string is an address on the hub.
     precision: str
     threshold: float | None
 
@@ -35,7 +35,8 @@ class Predictor:
             place = locate(run)
             return cls(place, open_model(_folder(place), precision, threshold).precision, threshold)
         opened = open_model(run, precision, threshold)
-        return cls(opened.folder.path, opened.precision, threshold)
+        folder = opened.folder
+        return cls(folder.name if folder.is_on_hub else folder.path, opened.precision, threshold)
 
     def load(self) -> Extractor:
         return Extractor.load(_folder(self.run), self.precision)
@@ -57,6 +58,9 @@ class Predictor:
         }
 
 
-def _folder(run: Location) -> Path:
-    """Each machine fetches a run that is in a store for itself."""
-    return run if isinstance(run, Path) else cached(run, MODEL_FILES)
+def _folder(run: Location | str) -> Path | str:
+    """Each machine fetches a run that is in a store, or on the hub, for itself."""
+    if isinstance(run, Path | str):
+        return run
+    is_export = (run / ONNX_FILE).exists()
+    return cached(run, ONNX_FILES if is_export else MODEL_FILES)

@@ -65,8 +65,8 @@ class Reporter:
         )
         if tally.incomplete:
             logger.warning(
-                "The weakest candidates were left out in %s. "
-                "Raise --threshold, or train for longer.",
+                "The weakest candidates were left out in %s, where the model saw hundreds in a "
+                "few words.",
                 _counted(tally.incomplete, "record"),
             )
         if tally.rejected:
