@@ -3,7 +3,8 @@
 python benchmarks/layouts.py RUN... [--texts 1000]
 
 Each layout is read by `Extractor`, as `predict` does, and by the SavedModel. Names are compared
-without their white space and their outer punctuation, which a layout may change.
+without their white space and their outer punctuation, which a layout may change. Texts that already
+have several lines or cells are left out.
 """
 
 import argparse
@@ -29,10 +30,16 @@ from triplekit.ledger import Ledger
 from triplekit.training.corpus import Sources
 
 MAIL_HEAD = "From: desk@example.org\nTo: all@example.org\nSubject: Notes\n\nHello,\n\n"
+HAS_LAYOUT = re.compile(r"[\n\t|]")
 
 
 def without_period(text):
     return re.sub(r"\s*\.(?=[\s'\";]*$)", "", text)
+
+
+def with_period(text):
+    """A heading or a dateline gets a period when it becomes a sentence of running text."""
+    return text if re.search(r"[.!?][\s'\";)]*$", text) else f"{text}."
 
 
 def lines(pattern, change=str):
@@ -44,7 +51,7 @@ def wrapped(width, line_end="\n"):
     """A layout that fills one paragraph with the texts, and wraps it."""
 
     def lay_out(texts):
-        spaced = [" ".join(text.split()) + " " for text in texts]
+        spaced = [" ".join(with_period(text).split()) + " " for text in texts]
         options = {"break_long_words": False, "break_on_hyphens": False}
         paragraph = textwrap.fill("".join(spaced), width, **options) + "\n"
         edges = itertools.accumulate(map(len, spaced), initial=0)
@@ -83,9 +90,9 @@ LAYOUTS = {
     "wrapped at 40": (5, wrapped(40)),
     "wrapped at 80, CRLF": (5, wrapped(80, "\r\n")),
     "wrapped at 150": (5, wrapped(150)),
-    "in pairs": (2, lines("{} ")),
-    "five to a paragraph": (5, lines("{} ")),
-    "five related to a paragraph": (5, lines("{} ")),
+    "in pairs": (2, lines("{} ", with_period)),
+    "five to a paragraph": (5, lines("{} ", with_period)),
+    "five related to a paragraph": (5, lines("{} ", with_period)),
 }
 
 
@@ -165,7 +172,8 @@ def main():
     columns = {"layout": list(LAYOUTS)}
     for run in arguments.runs:
         sources = Sources(**open_run(run).config.training["sources"])
-        records = read_labelled(sources.path(arguments.split), Ledger())[: arguments.texts]
+        records = read_labelled(sources.path(arguments.split), Ledger())
+        records = [each for each in records if not HAS_LAYOUT.search(each.text)][: arguments.texts]
         with tempfile.TemporaryDirectory() as folder:
             finders = {"predict": through_extractor(run)}
             if not arguments.no_saved_model:
