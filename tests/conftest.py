@@ -11,8 +11,30 @@ from triplekit.ledger import Ledger
 from triplekit.models import MODEL_PACKAGES
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# The tests' networks are tiny, so compiling them well takes longer than running them.
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
+
+# Each is one more model or setting of what a quicker test covers. `pytest -m slow` runs them.
+SLOW = (
+    "test_fit_with_a_stock_optimizer_then_save_load_and_extract[tdeer]",
+    "test_entity_types_are_learned_after_starting_from_a_run_with_other_relations[tdeer]",
+    "test_a_run_stopped_in_mid_epoch_resumes_to_the_same_weights[2-240-8]",
+    "test_a_run_goes_from_a_cpu_to_a_float16_gpu_and_loads_in_float32[tdeer]",
+    "test_each_backbone_family_trains_and_reloads[distilbert]",
+    "test_each_backbone_family_trains_and_reloads[xlm-roberta]",
+    "test_an_export_without_xla_asks_for_no_compiler",
+    "test_int8_keeps_the_triples",
+    "test_a_failed_job_resumes_and_a_node_that_joins_later_gets_work",
+)
 
 HARD_SPANS = Path(__file__).parent / "cases" / "hard_spans.jsonl"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.name in SLOW:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

@@ -54,7 +54,7 @@ def test_the_quick_commands_run(page, fitted_run, hard_spans, tiny_backbone, tmp
         Path(folder, "a.txt").write_text("Tom married Ann.")
     write_labelled(hard_spans, "export.json", "label-studio", Ledger())
     script = [" ".join(words) for words in quick_commands(page)]
-    for name in ("gold.jsonl", "train.jsonl", "more.jsonl.gz", "predictions.jsonl"):
+    for name in ("gold.jsonl", "dev.jsonl", "train.jsonl", "more.jsonl.gz", "predictions.jsonl"):
         if not any(f"--out {name}" in line for line in script):
             write_labelled(hard_spans, name, "records", Ledger())
     for words in quick_commands(page):

@@ -62,6 +62,6 @@ if __name__ == "__main__":
     from triplekit.cli.main import main
     from triplekit.inference import extractor, opening
 
-    opening.open_run = lambda *arguments: None
+    opening.open_model = lambda *arguments: None
     extractor.Extractor.of = lambda opened: StandIn()
     sys.exit(main())

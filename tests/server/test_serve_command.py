@@ -29,7 +29,7 @@ def process():
 
 @pytest.fixture
 def refusal(monkeypatch, capsys):
-    monkeypatch.setattr("triplekit.inference.opening.open_run", lambda *arguments: None)
+    monkeypatch.setattr("triplekit.inference.opening.open_model", lambda *arguments: None)
     monkeypatch.setattr(Extractor, "of", lambda run: pytest.fail("The model was loaded first."))
 
     def refuse(*words):

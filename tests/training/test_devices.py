@@ -44,6 +44,8 @@ def test_two_devices_train_as_one_does(tiny_backbone, hard_spans_path, tmp_path)
         "backbone_dropout": 0.0,
         "head_dropout": 0.0,
         "pair_negatives": 0,
+        "joined_texts": 0.0,
+        "dropped_periods": 0.0,
     }
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
     flags += ["--no-mixed-precision", "--all-gpus", f"--out={tmp_path / 'two'}"]

@@ -211,11 +211,8 @@ def test_the_paper_recipe_trains_under_xla(model, quick, tmp_path):
         **quick | {"model": model, "epochs": 1, "xla": True}, recipe="paper", out=tmp_path
     )
     config = RunFolder(tmp_path).read_config()
-    assert (metrics["finished"], config.threshold, config.training["recipe"]) == (
-        True,
-        0.5,
-        "paper",
-    )
+    assert (metrics["finished"], config.training["recipe"]) == (True, "paper")
+    assert config.calibration.network_score(config.threshold) == pytest.approx(0.5, abs=0.01)
     assert config.model_config.hard_negatives == 0
 
 

@@ -20,7 +20,7 @@ TYPES = {"Tidewell Foods": "ORG", "TIDEWELL FOODS": "ORG", "Porto": "LOC", "Port
 
 
 def record(subject, relation, object, score=0.9, id="a.txt"):
-    text = f"😀 {subject} and {object} met."
+    text = f"so 😀 {subject} and {object} met."
     start = len(subject) + 7
     first = Entity(subject, 2, 2 + len(subject), TYPES.get(subject, "PER"))
     second = Entity(object, start, start + len(object), TYPES.get(object, "PER"))
@@ -83,7 +83,7 @@ def test_search_a_node_and_an_edge_with_the_keyboard_alone(page, firm):
     page.keyboard.press("Enter")
     expect(page.locator("#panel")).to_be_focused()
     assert page.locator("blockquote").all_text_contents() == [
-        "😀 Tidewell Foods and Porto met.",
+        "so 😀 Tidewell Foods and Porto met.",
         "The record's text does not show this triple.",
     ]
     page.keyboard.press("Escape")

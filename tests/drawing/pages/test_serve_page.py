@@ -46,7 +46,7 @@ def test_pasted_text_is_highlighted_listed_and_drawn(page, url):
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: complaints.append(message.text))
     page.goto(url)
-    text = '👩‍👩‍👧😀Zoë married 𠮷田.\n\n<img src="x"> <b>&amp;</b> 🇮🇹Ann married Tom in Rome'
+    text = '👩‍👩‍👧😀Zoë married 𠮷田.\n\nsee <img src="x"> <b>&amp;</b> 🇮🇹Ann married Tom in Rome'
     submit(page, text)
     assert page.text_content(".text") == text
     assert page.locator(".text mark").all_text_contents() == ["Zoë", "𠮷田", "Ann", "Tom", "Rome"]
