@@ -42,7 +42,7 @@ def fit_decision(
     facts = ScoredFacts.of(gold, predicted)
     calibration = Calibration.fit(facts.scores[facts.is_judged], facts.is_right[facts.is_judged])
     if network_threshold:
-        threshold = round(float(calibration.chance(network_threshold)), 4)
+        threshold = float(calibration.chance(network_threshold))
     chances = calibration.chance(facts.scores)
     if not threshold:
         lowest = min(float(calibration.chance(LOWEST_SCORE)), _THRESHOLDS[-1])

@@ -3,7 +3,7 @@
 import itertools
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from triplekit.files import PathLike
 from triplekit.hardware import find_device
@@ -96,11 +96,11 @@ class Extractor:
         """About how much of a batch these texts fill. They are not split into windows first."""
         return sum(len(self.tokenizer.backend.encode(text)) for text in checked_texts(texts))
 
-    def extract(self, texts: Iterable[str], threshold: float | None = None) -> Results:
+    def extract(self, texts: Iterable[Any], threshold: float | None = None) -> Results:
         """One list of triples for each text, in reading order.
 
         Args:
-            texts: Sentences or documents.
+            texts: Sentences or documents: any iterable, a Series, a DataFrame or a Dataset.
             threshold: The lowest score kept, in place of the one fitted on dev.
         """
         results = Results()
