@@ -55,6 +55,12 @@ def test_each_line_of_a_list_stands_alone_without_its_marker(pattern, newline):
     assert all(piece.opens >= Opens.PARAGRAPH for piece in split_sentences(text))
 
 
+def test_one_odd_line_does_not_turn_a_list_into_prose():
+    long_item = "Nora Vik works for the Bergen Port Authority and lives in Rome with Owen Pike"
+    lines = ["Ann left", "eBay hired her", *[ITEMS[0], long_item] * 5]
+    assert sentences("\n".join(lines))[-8:] == lines[-8:]
+
+
 def test_the_items_of_a_list_may_wrap():
     text = "\n".join(
         textwrap.fill(each, 30, initial_indent="- ", subsequent_indent="  ") for each in PROSE

@@ -73,14 +73,14 @@ def _describe_breaks(lines: Parts, ops: Operations) -> _Breaks:
     continues = (ops.head(strings, _CONTINUATION) > 0) & (ops.head(strings, _NUMBER) == 0)
     is_continued = ops.following(continues, False) & ~ends_block
 
-    # The width is that of the lines that surely wrap or, failing those, of the longest line nearby.
+    # The width is that of the lines that surely wrap, unless a line nearby is longer.
     length = ops.length(strings) - ops.tail(strings, f"{SPACE}+")
     before = ops.where(starts_block, length, ops.previous(length, 0))
     longest_nearby = ops.maximum(length, ops.maximum(before, ops.following(length, 0)))
     wrapped_count = ops.run_sums(is_continued, starts_block)
     wrapped_length = ops.run_sums(length * ops.as_count(is_continued), starts_block)
     mean_wrapped = wrapped_length // ops.maximum(wrapped_count, 1)
-    width = ops.where(wrapped_count > 0, mean_wrapped, longest_nearby)
+    width = ops.maximum(mean_wrapped, longest_nearby)
 
     indent = ops.head(strings, f"{SPACE}+")
     first_word = ops.head(strings, f"{SPACE}*{NOT_SPACE}+") - indent
@@ -104,13 +104,15 @@ def _wraps(lines: Array, breaks: _Breaks, ops: Operations) -> Array:
         + ops.as_count(ops.contains(lines, _INNER_SENTENCE_END) & ~breaks.ends_sentence)
         + ops.as_count(breaks.ends_block & breaks.ends_sentence)
     )
-    # Only wrapping explains a full line with no period. One with a period may as well be an item.
+    # Lines that stop at a period suggest a list, but say less about a full line that has none.
     is_unexplained = is_inner & ~in_mid_sentence
     stop_short = ops.run_sums(
         is_unexplained & ~breaks.is_full & ~breaks.ends_sentence, starts_block
     )
     stop_at_period = ops.run_sums(is_unexplained & breaks.ends_sentence, starts_block)
-    signs_of_list = stop_short + stop_at_period * ops.as_count(breaks.ends_sentence)
+    signs_of_list = stop_short + ops.where(
+        breaks.ends_sentence, stop_at_period, stop_at_period // 2
+    )
     is_prose = ops.run_sums(signs_of_prose, starts_block) > signs_of_list
     return breaks.is_continued | (is_inner & breaks.is_full & is_prose)
 
