@@ -1,8 +1,10 @@
 """The models and their layers, used as any Keras user would use them."""
 
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import keras
 import numpy as np
@@ -13,6 +15,8 @@ from networks import model_config, random_batch, tiny_network
 import triplekit
 from onerel_tf import CueCounter, HornsScorer, PairScreen, SpanChecker
 from tdeer_tf import RelationDetector, SpanTagger, TranslatingAttention
+from triplekit.data.writing import write_labelled
+from triplekit.ledger import Ledger
 from triplekit.modeling.layers import EntityTyper
 from triplekit.modeling.mentions import MentionTagger
 from triplekit.training.optimizer import ScaledAdamW, WarmupDecay
@@ -120,3 +124,18 @@ def test_a_network_without_a_description_is_refused_by_name(trained_run):
     network.description = None
     with pytest.raises(triplekit.InputError, match="TrainingData.build_network"):
         triplekit.Extractor.from_network(network)
+
+
+@pytest.mark.slow
+def test_the_docs_example_runs(hard_spans, tiny_backbone, tmp_path, monkeypatch, capsys):
+    """On a tiny backbone and a few texts, which keras-hub's own loader reads from a folder."""
+    monkeypatch.chdir(tmp_path)
+    Path("data").mkdir()
+    for split, copies in (("train", 10), ("dev", 1)):
+        write_labelled(hard_spans * copies, f"data/{split}.jsonl", "records", Ledger())
+    page = (Path(__file__).parents[2] / "docs" / "keras.md").read_text(encoding="utf-8")
+    example = re.search(r"```python\n(.*?)```", page, re.S)[1]
+    example = example.replace("sentence-transformers/all-MiniLM-L6-v2", str(tiny_backbone))
+    exec(example.replace("hf://", "").replace('"demo"', '"data"'), {})
+    assert "dev F1:" in capsys.readouterr().out
+    assert Path("tdeer.keras").exists()
