@@ -42,10 +42,6 @@ ROWS = {
     "onerel-conll04-bert": "--model onerel --dataset conll04 --epochs 14",
     "tdeer-nyt_star_sample-bert": f"--model tdeer {_NYT_SAMPLE}",
     "onerel-nyt_star_sample-bert": f"--model onerel {_NYT_SAMPLE}",
-    "onerel-conll04-minilm": (
-        f"--model onerel --dataset conll04 --backbone {SMALL_BACKBONE} "
-        "--epochs 14 --patience 20 --pair-threshold 0.01"
-    ),
     "tdeer-webnlg_star-minilm": f"--model tdeer --dataset webnlg_star {_MINILM} --epochs 12",
     "onerel-webnlg-minilm": f"{_ONEREL_MINILM} --dataset webnlg --epochs 12",
     "onerel-minus": f"{_ONEREL_MINILM} --dataset webnlg --epochs 12 --linear-scorer",
