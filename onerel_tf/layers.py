@@ -6,7 +6,13 @@ import keras
 from keras import ops
 
 from triplekit.modeling.dropout import Dropout
-from triplekit.modeling.layers import ConfiguredLayer, CueCounter, PairMatcher, WindowLayer
+from triplekit.modeling.layers import (
+    ConfiguredLayer,
+    CueCounter,
+    PairMatcher,
+    SpanLayer,
+    WindowLayer,
+)
 from triplekit.modeling.tensors import (
     DISTANCE_BUCKETS,
     IMPOSSIBLE,
@@ -217,7 +223,7 @@ class PairScreen(WindowLayer):
 
 
 @keras.saving.register_keras_serializable("onerel")
-class SpanChecker(WindowLayer):
+class SpanChecker(SpanLayer):
     """Scores which tokens can be an entity's other end.
 
     The end that is given is the first token of a subject, or the last of an object.
@@ -227,22 +233,7 @@ class SpanChecker(WindowLayer):
     """
 
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__({}, **kwargs)
-        self.ends = keras.layers.Dense(
-            2,
-            kernel_initializer=small_normal(),
-            bias_initializer=prior_bias(0.05),
-            dtype=self.dtype_policy,
-            name="ends",
-        )
-        self.matcher = PairMatcher(2, dtype=self.dtype_policy, name="matcher")
-
-    def build(self, tokens_shape: tuple) -> None:
-        self.ends.build(tokens_shape)
-        self.matcher.build(tokens_shape)
-
-    def project(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        return self.ends(tokens), self.matcher.project(tokens)
+        super().__init__(channels=2, **kwargs)
 
     def combine(
         self, projected: tuple[Tensor, Tensor], padding_mask: Tensor | None = None

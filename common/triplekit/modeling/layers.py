@@ -89,6 +89,32 @@ class PairMatcher(WindowLayer):
         return (tokens_shape[0], self.channels, tokens_shape[1], tokens_shape[1])
 
 
+class SpanLayer(WindowLayer):
+    """Scores spans from two logits for each token and a match of each pair. Subclasses add them up.
+
+    Args:
+        channels: The number of matches for each pair.
+    """
+
+    def __init__(self, channels: int, **kwargs: Any) -> None:
+        super().__init__({}, **kwargs)
+        self.ends = keras.layers.Dense(
+            2,
+            kernel_initializer=small_normal(),
+            bias_initializer=prior_bias(0.05),
+            dtype=self.dtype_policy,
+            name="ends",
+        )
+        self.matcher = PairMatcher(channels, dtype=self.dtype_policy, name="matcher")
+
+    def build(self, tokens_shape: tuple) -> None:
+        self.ends.build(tokens_shape)
+        self.matcher.build(tokens_shape)
+
+    def project(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        return self.ends(tokens), self.matcher.project(tokens)
+
+
 @keras.saving.register_keras_serializable("triplekit")
 class CueCounter(WindowLayer):
     """Running sums of how strongly the tokens show each learned cue.

@@ -5,16 +5,14 @@ from typing import Any, NamedTuple
 import keras
 from keras import ops
 
-from triplekit.modeling.layers import PairMatcher, WindowLayer
+from triplekit.modeling.layers import SpanLayer
 from triplekit.modeling.selection import best_above
 from triplekit.modeling.tensors import (
     IMPOSSIBLE,
     Tensor,
     binary_loss,
     one_hot,
-    prior_bias,
     probability,
-    small_normal,
     span_mask,
 )
 
@@ -31,26 +29,11 @@ class Mentions(NamedTuple):
 
 
 @keras.saving.register_keras_serializable("triplekit")
-class MentionTagger(WindowLayer):
+class MentionTagger(SpanLayer):
     """A logit for each (first, last) pair of tokens, that they are the ends of a mention."""
 
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__({}, **kwargs)
-        self.ends = keras.layers.Dense(
-            2,
-            kernel_initializer=small_normal(),
-            bias_initializer=prior_bias(0.05),
-            dtype=self.dtype_policy,
-            name="ends",
-        )
-        self.matcher = PairMatcher(1, dtype=self.dtype_policy, name="matcher")
-
-    def build(self, tokens_shape: tuple) -> None:
-        self.ends.build(tokens_shape)
-        self.matcher.build(tokens_shape)
-
-    def project(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        return self.ends(tokens), self.matcher.project(tokens)
+        super().__init__(channels=1, **kwargs)
 
     def combine(self, projected: tuple[Tensor, Tensor], padding_mask: Tensor) -> Tensor:
         """[B, L, L] logits."""
